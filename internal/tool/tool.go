@@ -1,0 +1,111 @@
+// Package tool is the contract between the engine and the tools that a model calls.
+package tool
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+
+	"github.com/reins/reins/protocol"
+)
+
+// Spec describes a tool to the model.
+type Spec struct {
+	Name        string
+	Description string
+	// Schema is the JSON Schema of the arguments.
+	Schema json.RawMessage
+	// ReadOnly tools change nothing, so their calls may run in parallel.
+	ReadOnly bool
+}
+
+// Tool is something that a model can call. An instance serves one thread.
+type Tool interface {
+	Spec() Spec
+	// Prepare works out what a call would do, and does none of it. The
+	// arguments have passed the schema. A model's mistake is an Errorf error.
+	Prepare(ctx context.Context, args json.RawMessage) (Action, error)
+}
+
+// Action is a call that is ready to run once policy allows it.
+type Action struct {
+	Access Access
+	// Description says exactly what will happen, for an approval.
+	Description string
+	// Preview, if set, gives the unified diff of a change to a file. It is
+	// called only when the user is asked, so it may read the file.
+	Preview func() (string, error)
+	// Run does it, passing live output to progress as valid UTF-8. It returns
+	// within a second of ctx ending. The Result may hold partial output beside an error.
+	Run func(ctx context.Context, progress func(string)) (Result, error)
+}
+
+// Effect is the kind of thing that a call does.
+type Effect int
+
+// The effects that policy tells apart. The zero value is the most guarded.
+const (
+	// Other is any effect that reins cannot see into.
+	Other Effect = iota
+	// None needs no approval, though a rule on the tool's name still applies.
+	None
+	// Read reads Access.Paths.
+	Read
+	// Write changes Access.Paths.
+	Write
+	// Shell runs Access.Command.
+	Shell
+)
+
+// Access is what policy judges.
+type Access struct {
+	Effect Effect
+	// Paths are absolute, with every link resolved.
+	Paths []string
+	// Named are the same paths as the model gave them, made absolute.
+	Named   []string
+	Command string
+	// Sandboxed reports that the command will run inside the OS sandbox.
+	Sandboxed bool
+}
+
+// Result is what a call gives the model.
+type Result struct {
+	Content string
+	// Failed reports that the tool ran and did not succeed, as on a non-zero exit.
+	Failed   bool
+	Images   []Image
+	Metadata *protocol.ToolMetadata
+}
+
+// Image is a picture in a Result.
+type Image struct {
+	MediaType string
+	Data      []byte
+}
+
+// Env is what a thread's tools work in.
+type Env struct {
+	ThreadID string
+	// Workspace is absolute, with every link resolved.
+	Workspace string
+	// Environ is the environment of child processes. It holds no provider key.
+	Environ []string
+	// Hidden reports whether policy keeps a file from the named tool, so that
+	// a search must leave it out. The path is absolute and resolved.
+	Hidden func(tool, path string) bool
+}
+
+// Kit is a set of tools and what they hold for one thread, such as its jobs.
+type Kit interface {
+	// Tools lists the tools that are on offer now.
+	Tools(ctx context.Context) []Tool
+	// Close stops every process that the kit started.
+	Close()
+}
+
+// Errorf returns a failure that the model can act on. The kind is one of
+// protocol's ToolError kinds; any other error counts as ExecutionFailed.
+func Errorf(kind, format string, args ...any) error {
+	return &protocol.ToolError{Kind: kind, Message: fmt.Sprintf(format, args...)}
+}

@@ -1,0 +1,247 @@
+package protocol
+
+import "encoding/json"
+
+// OpEnvelope addresses an op. The pair (SessionID, OpID) identifies it within
+// its thread, so sending the same envelope again is always safe.
+type OpEnvelope struct {
+	OpID      string
+	ThreadID  string
+	SessionID string
+	Op        Op
+}
+
+// Headless builds the envelope of a one-shot run: a fresh op id, a fresh
+// session and a send_message with every default.
+func Headless(threadID, content string) OpEnvelope {
+	return OpEnvelope{OpID: NewID("op"), ThreadID: threadID, SessionID: NewSessionID(), Op: NewSendMessage(content)}
+}
+
+// Op is one request to a thread. Ops are values, never pointers.
+type Op interface {
+	// Kind is the op's name on the wire.
+	Kind() string
+	// IsSendMessage reports whether the op is a SendMessage.
+	IsSendMessage() bool
+}
+
+// Modes say what kind of work a turn may do.
+const (
+	ModePlan    = "plan"
+	ModeAgent   = "agent"
+	ModeOperate = "operate"
+	ModeYolo    = "yolo"
+)
+
+// Postures (approval_mode on the wire) say when a tool call needs approval.
+const (
+	PostureSuggest = "suggest"
+	PostureAuto    = "auto"
+	PostureBypass  = "bypass"
+	PostureNever   = "never"
+)
+
+// Decisions answer an approval.
+const (
+	DecisionApproved           = "approved"
+	DecisionApprovedForSession = "approved_for_session"
+	DecisionDenied             = "denied"
+	DecisionAbort              = "abort"
+)
+
+// Provenances say who wrote a message. Only ExternalUser inherits automatic approval.
+const (
+	ExternalUser       = "external_user"
+	Runtime            = "runtime"
+	SubagentHandoff    = "subagent_handoff"
+	ImportedTranscript = "imported_transcript"
+	MemoryRecall       = "memory_recall"
+	AssistantGenerated = "assistant_generated"
+)
+
+// Modes lists every mode.
+func Modes() []string { return []string{ModePlan, ModeAgent, ModeOperate, ModeYolo} }
+
+// Postures lists every posture.
+func Postures() []string { return []string{PostureSuggest, PostureAuto, PostureBypass, PostureNever} }
+
+// Decisions lists every answer to an approval.
+func Decisions() []string {
+	return []string{DecisionApproved, DecisionApprovedForSession, DecisionDenied, DecisionAbort}
+}
+
+// SendMessage starts a turn. Build it with NewSendMessage: an empty Mode is
+// refused, and an empty Provenance is not trusted.
+type SendMessage struct {
+	Content       string  `json:"content" op:"required"`
+	Mode          string  `json:"mode"`
+	Model         *string `json:"model,omitempty" op:"nullable"`
+	ModelProvider *string `json:"model_provider,omitempty" op:"nullable"`
+	// AllowedTools is nil for every tool and empty for none.
+	AllowedTools []string `json:"allowed_tools" op:"nullable"`
+	// DynamicTools holds one encoded DynamicTool each.
+	DynamicTools List[json.RawMessage] `json:"dynamic_tools"`
+	Provenance   string                `json:"provenance"`
+	// Images are data URLs.
+	Images []string `json:"images,omitempty" op:"nullable"`
+}
+
+// NewSendMessage returns a message from the user with every default.
+func NewSendMessage(content string) SendMessage {
+	return SendMessage{Content: content, Mode: ModeAgent, Provenance: ExternalUser}
+}
+
+// DynamicTool is a tool that the client runs itself, for one turn.
+type DynamicTool struct {
+	Namespace    string          `json:"namespace,omitempty" op:"nullable"`
+	Name         string          `json:"name" op:"required"`
+	Description  string          `json:"description" op:"required"`
+	InputSchema  json.RawMessage `json:"input_schema" op:"required"`
+	DeferLoading bool            `json:"defer_loading"`
+}
+
+// Steer adds text to the running turn, just before its next model call.
+type Steer struct {
+	Content string `json:"content" op:"required"`
+}
+
+// ContinueGoal runs another turn toward the active goal.
+type ContinueGoal struct{}
+
+// RunShellCommand runs the user's own command. The model never sees it.
+type RunShellCommand struct {
+	Command string `json:"command" op:"required"`
+}
+
+// SetGoalStatus changes or clears the goal.
+type SetGoalStatus struct {
+	Status string `json:"status" op:"required"`
+	Clear  bool   `json:"clear"`
+}
+
+// Cancel interrupts the running turn. Queued ops still run.
+type Cancel struct{}
+
+// Shutdown finishes the thread's accepted work and stops its processes.
+type Shutdown struct{}
+
+// PreviewOutboundRequest describes the next request without sending it.
+type PreviewOutboundRequest struct {
+	JSON               bool    `json:"json"`
+	BasePromptOnly     bool    `json:"base_prompt_only"`
+	HypotheticalPrompt *string `json:"hypothetical_prompt,omitempty" op:"nullable"`
+	// Full asks for the exact request body in place of the manifest.
+	Full bool `json:"full,omitempty" op:"nullable"`
+}
+
+// ApprovalDecision answers an ApprovalRequired event.
+type ApprovalDecision struct {
+	ID       string `json:"id" op:"required"`
+	Decision string `json:"decision" op:"required"`
+	// Reason is passed to the model.
+	Reason string `json:"reason,omitempty" op:"nullable"`
+}
+
+// DynamicToolResult answers a ToolCallRequested event.
+type DynamicToolResult struct {
+	CallID  string            `json:"call_id" op:"required"`
+	Success bool              `json:"success" op:"required"`
+	Content List[ContentItem] `json:"content"`
+}
+
+// ContentItem is one part of a dynamic tool's result.
+type ContentItem struct {
+	// Type is InputText or InputImage.
+	Type     string  `json:"type" op:"required"`
+	Text     *string `json:"text,omitempty" op:"nullable"`
+	ImageURL *string `json:"image_url,omitempty" op:"nullable"`
+}
+
+// The types of a ContentItem.
+const (
+	InputText  = "input_text"
+	InputImage = "input_image"
+)
+
+// SetGoalObjective sets the thread's goal and starts work on it.
+type SetGoalObjective struct {
+	Objective   string  `json:"objective" op:"required"`
+	TokenBudget *uint64 `json:"token_budget,omitempty" op:"nullable"`
+	Check       string  `json:"check,omitempty" op:"nullable"`
+}
+
+// ChangeMode sets the thread's mode and posture, from the next tool call on.
+type ChangeMode struct {
+	Mode         string `json:"mode"`
+	ApprovalMode string `json:"approval_mode"`
+}
+
+// SetModel sets the thread's route.
+type SetModel struct {
+	Model         string  `json:"model" op:"required"`
+	ModelProvider *string `json:"model_provider,omitempty" op:"nullable"`
+}
+
+// CompactContext replaces the history that the model sees with a summary.
+type CompactContext struct {
+	Focus string `json:"focus,omitempty" op:"nullable"`
+}
+
+// Undo takes back the latest turns.
+type Undo struct {
+	Turns        uint `json:"turns"`
+	Files        bool `json:"files"`
+	Conversation bool `json:"conversation"`
+}
+
+// Redo takes back the latest Undo.
+type Redo struct{}
+
+// opDefaults returns the op of a kind with its defaults set, or nil.
+func opDefaults(kind string) Op {
+	for _, op := range []Op{
+		NewSendMessage(""), Steer{}, ContinueGoal{}, RunShellCommand{}, SetGoalStatus{}, Cancel{}, Shutdown{},
+		PreviewOutboundRequest{}, ApprovalDecision{}, DynamicToolResult{}, SetGoalObjective{},
+		ChangeMode{Mode: ModeAgent, ApprovalMode: PostureSuggest}, SetModel{}, CompactContext{},
+		Undo{Turns: 1, Files: true, Conversation: true}, Redo{},
+	} {
+		if op.Kind() == kind {
+			return op
+		}
+	}
+	return nil
+}
+
+func (SendMessage) Kind() string            { return "send_message" }
+func (Steer) Kind() string                  { return "steer" }
+func (ContinueGoal) Kind() string           { return "continue_goal" }
+func (RunShellCommand) Kind() string        { return "run_shell_command" }
+func (SetGoalStatus) Kind() string          { return "set_goal_status" }
+func (Cancel) Kind() string                 { return "cancel" }
+func (Shutdown) Kind() string               { return "shutdown" }
+func (PreviewOutboundRequest) Kind() string { return "preview_outbound_request" }
+func (ApprovalDecision) Kind() string       { return "approval_decision" }
+func (DynamicToolResult) Kind() string      { return "dynamic_tool_result" }
+func (SetGoalObjective) Kind() string       { return "set_goal_objective" }
+func (ChangeMode) Kind() string             { return "change_mode" }
+func (SetModel) Kind() string               { return "set_model" }
+func (CompactContext) Kind() string         { return "compact_context" }
+func (Undo) Kind() string                   { return "undo" }
+func (Redo) Kind() string                   { return "redo" }
+
+func (SendMessage) IsSendMessage() bool            { return true }
+func (Steer) IsSendMessage() bool                  { return false }
+func (ContinueGoal) IsSendMessage() bool           { return false }
+func (RunShellCommand) IsSendMessage() bool        { return false }
+func (SetGoalStatus) IsSendMessage() bool          { return false }
+func (Cancel) IsSendMessage() bool                 { return false }
+func (Shutdown) IsSendMessage() bool               { return false }
+func (PreviewOutboundRequest) IsSendMessage() bool { return false }
+func (ApprovalDecision) IsSendMessage() bool       { return false }
+func (DynamicToolResult) IsSendMessage() bool      { return false }
+func (SetGoalObjective) IsSendMessage() bool       { return false }
+func (ChangeMode) IsSendMessage() bool             { return false }
+func (SetModel) IsSendMessage() bool               { return false }
+func (CompactContext) IsSendMessage() bool         { return false }
+func (Undo) IsSendMessage() bool                   { return false }
+func (Redo) IsSendMessage() bool                   { return false }
