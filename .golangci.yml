@@ -1,0 +1,76 @@
+version: "2"
+run:
+  build-tags: [live]
+linters:
+  default: standard
+  enable: [bodyclose, depguard, errorlint, gochecknoinits, gocritic, misspell, nolintlint, rowserrcheck, unconvert]
+  settings:
+    errcheck:
+      # A failed write to a terminal, or close of something read, has no one to report to.
+      exclude-functions: [fmt.Fprint, fmt.Fprintf, fmt.Fprintln, io.WriteString]
+    misspell:
+      ignore-rules: [cancelled]
+    depguard:
+      rules:
+        protocol:
+          files: ["**/protocol/*.go", "!$test"]
+          allow: [$gostd]
+        client:
+          files: ["**/client/*.go", "!$test"]
+          allow: [$gostd, github.com/reins/reins/protocol, github.com/coder/websocket]
+        contracts:
+          files: ["**/internal/rpc/*.go", "**/internal/tool/*.go", "**/internal/provider/*.go", "!$test"]
+          list-mode: lax
+          allow: [github.com/reins/reins/protocol, github.com/reins/reins/internal/text]
+          deny:
+            - { pkg: github.com/reins/reins, desc: a contract imports no feature }
+        scheme:
+          files: ["**/internal/scheme/**", "!$test"]
+          deny:
+            - { pkg: github.com/reins/reins, desc: the interpreter knows nothing of reins }
+        engine:
+          files: ["**/internal/engine/**", "!$test"]
+          deny:
+            - { pkg: github.com/reins/reins/internal/provider/, desc: core injects providers }
+            - { pkg: github.com/reins/reins/internal/connect, desc: core injects providers }
+            - { pkg: github.com/reins/reins/internal/tool/, desc: core injects tools }
+            - { pkg: github.com/reins/reins/internal/frontend, desc: the engine names no front end }
+        policy:
+          files: ["**/internal/policy/**", "!$test"]
+          deny:
+            - { pkg: os, desc: policy is pure }
+            - { pkg: net, desc: policy is pure }
+        sql:
+          files: ["!**/internal/store/**", "!**/internal/skill/**", "!$test"]
+          deny:
+            - { pkg: database/sql, desc: SQL stays inside store }
+        frontends:
+          files: ["**/internal/frontend/**", "**/internal/command/**", "!**/internal/frontend/cli/**", "!$test"]
+          list-mode: lax
+          allow:
+            - github.com/reins/reins/protocol
+            - github.com/reins/reins/client
+            - github.com/reins/reins/internal/command
+            - github.com/reins/reins/internal/frontend
+            - github.com/reins/reins/internal/scheme
+            - github.com/reins/reins/internal/text
+          deny:
+            - { pkg: github.com/reins/reins, desc: a front end is a pure client }
+        cli:
+          files: ["**/internal/frontend/cli/**", "!$test"]
+          list-mode: lax
+          allow:
+            - github.com/reins/reins/protocol
+            - github.com/reins/reins/client
+            - github.com/reins/reins/internal/command
+            - github.com/reins/reins/internal/frontend
+            - github.com/reins/reins/internal/text
+            - github.com/reins/reins/internal/core
+            - github.com/reins/reins/internal/server
+            - github.com/reins/reins/internal/demo
+          deny:
+            - { pkg: github.com/reins/reins, desc: "cli sees core, server and demo only to start them" }
+  exclusions:
+    presets: [std-error-handling]
+formatters:
+  enable: [gofmt]
