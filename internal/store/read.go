@@ -1,0 +1,95 @@
+package store
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+)
+
+// ErrNoThread means that no thread has the id.
+var ErrNoThread = errors.New("no such thread")
+
+func threadFields(t *Thread) []any {
+	return []any{&t.ID, &t.Workspace, &t.Title, &t.ForkedFrom, &t.CreatedAt, &t.UpdatedAt, &t.LastSeq, &t.Leaf, &t.State}
+}
+
+// Thread returns a thread's row, or ErrNoThread.
+func (s *Store) Thread(id string) (Thread, error) {
+	found, err := collect(s, threadFields, `SELECT * FROM threads WHERE id = ?`, id)
+	if err != nil {
+		return Thread{}, err
+	}
+	if len(found) == 0 {
+		return Thread{}, ErrNoThread
+	}
+	return found[0], nil
+}
+
+// Filter narrows a list of threads. An empty Workspace or Query matches all.
+type Filter struct {
+	Workspace string
+	// Query is looked for in the title, ignoring ASCII case.
+	Query         string
+	Limit, Offset int
+}
+
+// Threads lists threads, the most recently used first.
+func (s *Store) Threads(f Filter) ([]Thread, error) {
+	return collect(s, threadFields, `SELECT * FROM threads WHERE ?1 IN ('', workspace) AND instr(lower(title), lower(?2))
+		ORDER BY updated_at DESC, rowid DESC LIMIT ?3 OFFSET ?4`, f.Workspace, f.Query, f.Limit, f.Offset)
+}
+
+// Events returns up to limit events that follow since, in order.
+func (s *Store) Events(threadID string, since uint64, limit int) ([]Event, error) {
+	return collect(s, func(e *Event) []any { return []any{&e.Seq, &e.Data} },
+		`SELECT seq, data FROM events WHERE thread_id = ? AND seq > ? ORDER BY seq LIMIT ?`, threadID, min(since, 1<<62), limit)
+}
+
+// Entries returns every entry of a thread, on whatever branch, oldest first.
+func (s *Store) Entries(threadID string) ([]Entry, error) {
+	return collect(s, func(e *Entry) []any { return []any{&e.ID, &e.Parent, &e.Kind, &e.Data} },
+		`SELECT id, parent, kind, data FROM entries WHERE thread_id = ? ORDER BY rowid`, threadID)
+}
+
+// Path returns the entries from the root to leaf: the conversation.
+func (s *Store) Path(threadID, leaf string) ([]Entry, error) {
+	if leaf == "" {
+		return nil, nil
+	}
+	all, err := s.Entries(threadID)
+	if err != nil {
+		return nil, err
+	}
+	var path []Entry
+	for _, entry := range slices.Backward(all) { // a parent is always older than its child
+		if entry.ID == leaf {
+			path, leaf = append(path, entry), entry.Parent
+		}
+	}
+	if leaf != "" {
+		return nil, fmt.Errorf("the database %s is damaged: entry %s is missing; restore it from a backup", s.path(), leaf)
+	}
+	slices.Reverse(path)
+	return path, nil
+}
+
+// Image returns the bytes of an image, or nil.
+func (s *Store) Image(hash string) ([]byte, error) {
+	return s.blob(`SELECT data FROM images WHERE hash = ?`, hash)
+}
+
+// Epoch returns the thread's request prefix, or nil before its first turn.
+func (s *Store) Epoch(threadID string) ([]byte, error) {
+	return s.blob(`SELECT data FROM epochs WHERE thread_id = ? ORDER BY rowid DESC LIMIT 1`, threadID)
+}
+
+// OpHash returns the hash of an op that the thread accepted, or nil.
+func (s *Store) OpHash(threadID string, op OpKey) ([]byte, error) {
+	return s.blob(`SELECT hash FROM ops WHERE thread_id = ? AND session_id = ? AND op_id = ?`, threadID, op.SessionID, op.OpID)
+}
+
+// Pending returns the ops that are accepted and not settled, in arrival order.
+func (s *Store) Pending(threadID string) ([]Op, error) {
+	return collect(s, func(op *Op) []any { return []any{&op.SessionID, &op.OpID, &op.Pending} },
+		`SELECT session_id, op_id, pending FROM ops WHERE thread_id = ? AND pending IS NOT NULL ORDER BY rowid`, threadID)
+}
