@@ -1,0 +1,76 @@
+package config
+
+import (
+	"cmp"
+	"encoding/json"
+	"slices"
+)
+
+func readConnections(n node) {
+	c := n.config
+	for _, entry := range n.members() {
+		conn := readConnection(entry)
+		if i := slices.IndexFunc(c.Connections, func(old Connection) bool { return old.ID == conn.ID }); i >= 0 {
+			c.Connections[i] = conn
+		} else {
+			c.Connections = append(c.Connections, conn)
+		}
+	}
+}
+
+func readConnection(n node) Connection {
+	conn := Connection{ID: n.name, File: n.doc.path, Settings: map[string]any{}, RawSettings: map[string]any{}}
+	n.object(fields{
+		"driver":   func(n node) { conn.Driver = n.string() },
+		"name":     func(n node) { conn.Name = n.string() },
+		"settings": conn.readSettings,
+	})
+	if conn.Driver == "" {
+		n.fail(`%s needs a "driver", such as "openai-compat"`, n.key)
+	}
+	conn.Name = cmp.Or(conn.Name, conn.ID)
+	return conn
+}
+
+func (conn *Connection) readSettings(n node) {
+	for _, setting := range n.members() {
+		var raw any
+		if err := json.Unmarshal(standard(setting.value), &raw); err != nil {
+			setting.fail("%s: %v", setting.key, err)
+			return
+		}
+		if _, repeated := conn.RawSettings[setting.name]; !repeated {
+			conn.SettingKeys = append(conn.SettingKeys, setting.name)
+		}
+		conn.RawSettings[setting.name], conn.Settings[setting.name] = raw, conn.expand(setting)
+	}
+}
+
+// expand returns a value as encoding/json would, with every string in it expanded.
+func (conn *Connection) expand(n node) any {
+	switch n.kind() {
+	case '"':
+		value, unset := n.expanded()
+		for _, name := range unset {
+			if !slices.Contains(conn.Unset, name) {
+				conn.Unset = append(conn.Unset, name)
+			}
+		}
+		return value
+	case '{':
+		object := map[string]any{}
+		for _, m := range n.allMembers() {
+			object[m.name] = conn.expand(m)
+		}
+		return object
+	case '[':
+		list := []any{}
+		for _, element := range n.elements() {
+			list = append(list, conn.expand(element))
+		}
+		return list
+	}
+	var value any
+	_ = json.Unmarshal(standard(n.value), &value) // readSettings has decoded it once
+	return value
+}

@@ -1,0 +1,82 @@
+package config
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"sync"
+)
+
+// The files that this package keeps in the home and reads in a workspace.
+const (
+	configName  = "config.json"
+	secretsName = "secrets.json"
+	trustName   = "trust.json"
+	dotDir      = ".reins"
+	mcpName     = ".mcp.json"
+)
+
+// Options say where the settings are.
+type Options struct {
+	// Home defaults to the one that Environ gives.
+	Home string
+	// File is a last layer, which needs no trust. It may be empty.
+	File string
+	// Environ is the environment, in the form of os.Environ.
+	Environ []string
+}
+
+// Files is the settings, secrets and trust of one home. It is safe for
+// concurrent use, and other processes may use the same home.
+type Files struct {
+	Trust *Trust
+
+	home, file string
+	env        environment
+
+	mu     sync.Mutex
+	loaded map[string]loaded // by workspace, as it was given
+}
+
+// Home returns the absolute path of $REINS_HOME, or else of ~/.reins.
+func Home(environ []string) (string, error) {
+	env := environment(environ)
+	home := env.get("REINS_HOME")
+	if home == "" {
+		home = "~/" + dotDir
+	}
+	home, ok := env.expandTilde(home)
+	if !ok {
+		return "", errors.New("no home folder: set HOME, or set REINS_HOME to a full path")
+	}
+	return filepath.Abs(home)
+}
+
+// Open creates the home if need be. It reads no file.
+func Open(o Options) (*Files, error) {
+	f := &Files{env: o.Environ, loaded: map[string]loaded{}}
+	f.Trust = &Trust{files: f}
+	var err error
+	if o.Home == "" {
+		f.home, err = Home(o.Environ)
+	} else {
+		f.home, err = filepath.Abs(o.Home)
+	}
+	if err == nil && o.File != "" {
+		f.file, err = filepath.Abs(o.File)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if err := os.MkdirAll(f.home, 0o700); err != nil {
+		return nil, fmt.Errorf("create the home: %w; set REINS_HOME to a folder that you can write", err)
+	}
+	return f, nil
+}
+
+// Home returns the home's absolute path.
+func (f *Files) Home() string { return f.home }
+
+// Path returns the path of the config file that Set and Remove change.
+func (f *Files) Path() string { return filepath.Join(f.home, configName) }

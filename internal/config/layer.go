@@ -1,0 +1,202 @@
+package config
+
+import (
+	"cmp"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/reins/reins/internal/fspath"
+	"github.com/reins/reins/internal/text"
+	"github.com/reins/reins/protocol"
+)
+
+// maxWait bounds each of the timeouts.
+const maxWait = 24 * time.Hour
+
+// layer applies one file to a Config.
+type layer struct {
+	doc    *document
+	config *Config
+	env    environment
+	// folder is the one that holds the file's .reins, if it is a workspace's.
+	folder string
+	// untrusted lets the file only narrow; ignored lists the keys that would have done more.
+	untrusted bool
+	ignored   []string
+	unknown   []node
+	err       error
+}
+
+func (f *Files) newLayer(d *document, c *Config) *layer {
+	return &layer{doc: d, config: c, env: f.env}
+}
+
+func (l *layer) apply() error {
+	root := node{layer: l, value: &l.doc.root}
+	known := l.keys()
+	for _, m := range root.members() {
+		// A slip here would drop every deny rule.
+		if known[m.name] == nil && text.Closest(m.name, []string{"permissions"}) != "" {
+			m.failAt(m.offset, "unknown key %q%s", m.name, known.suggest(m.name))
+		}
+	}
+	root.object(known)
+	return l.err
+}
+
+// keys declares every key of a config file.
+func (l *layer) keys() fields {
+	c := l.config
+	return fields{
+		"$schema":          func(node) {},
+		"connection":       trusted(func(n node) { n.expandInto(&c.Connection) }),
+		"model":            trusted(func(n node) { n.expandInto(&c.Model) }),
+		"effort":           trusted(func(n node) { n.expandInto(&c.Effort) }),
+		"temperature":      trusted(func(n node) { c.Temperature = new(n.number(2)) }),
+		"cache_ttl":        trusted(func(n node) { c.CacheTTL = n.oneOf("5m", "1h") }),
+		"timeouts":         trusted(readTimeouts),
+		"connections":      trusted(readConnections),
+		"local_servers":    trusted(readLocalServers),
+		"local_ai_enabled": trusted(func(n node) { c.LocalAIEnabled = n.bool() }),
+		"add_dirs":         trusted(readAddDirs),
+		"plugins":          trusted(readPlugins),
+		"permissions":      func(n node) { readPermissions(n, &c.Permissions) },
+		"projects":         readProjects,
+		"mode": func(n node) {
+			if mode := n.oneOf(protocol.Modes()...); n.permits(mode == protocol.ModePlan || mode == c.Mode) {
+				c.Mode = mode
+			}
+		},
+		"approval_mode": func(n node) {
+			if posture := n.oneOf(protocol.Postures()...); n.permits(latitude(posture) <= latitude(c.ApprovalMode)) {
+				c.ApprovalMode = posture
+			}
+		},
+		"browser_allow_all": func(n node) {
+			if all := n.bool(); n.permits(!all) {
+				c.BrowserAllowAll = all
+			}
+		},
+		"sandbox": func(n node) {
+			if sandbox := readSwitch(n); n.permits(sandbox == "on") {
+				c.Sandbox = sandbox
+			}
+		},
+	}
+}
+
+// permits reports whether the key takes effect: an untrusted one must narrow.
+func (n node) permits(narrows bool) bool {
+	if n.untrusted && !narrows {
+		n.ignored = append(n.ignored, n.key)
+		return false
+	}
+	return true
+}
+
+// trusted marks a key that never narrows.
+func trusted(read func(node)) func(node) {
+	return func(n node) {
+		if n.permits(false) {
+			read(n)
+		}
+	}
+}
+
+// latitude ranks the postures by how much they let the agent do.
+func latitude(posture string) int {
+	return slices.Index([]string{protocol.PostureNever, protocol.PostureSuggest, protocol.PostureAuto, protocol.PostureBypass}, posture)
+}
+
+func readSwitch(n node) string {
+	switch n.kind() {
+	case 't':
+		return "on"
+	case 'f':
+		return "off"
+	}
+	return n.oneOf("on", "off")
+}
+
+func readTimeouts(n node) {
+	in := func(unit time.Duration, into *time.Duration) func(node) {
+		return func(n node) { *into = time.Duration(n.number(float64(maxWait/unit)) * float64(unit)) }
+	}
+	t := &n.config.Timeouts
+	n.object(fields{
+		"first_byte_seconds": in(time.Second, &t.FirstByte),
+		"idle_seconds":       in(time.Second, &t.Idle),
+		"retry_backoff_ms":   in(time.Millisecond, &t.Backoff),
+	})
+}
+
+func readLocalServers(n node) {
+	servers := []LocalServer{}
+	for _, entry := range n.elements() {
+		var s LocalServer
+		var unset []string
+		entry.object(fields{
+			"name": func(n node) { s.Name = n.string() },
+			"url":  func(n node) { s.URL, unset = n.expanded() },
+		})
+		if len(unset) > 0 {
+			continue
+		}
+		if s.Name == "" || !strings.HasPrefix(s.URL, "http://") && !strings.HasPrefix(s.URL, "https://") {
+			entry.fail(`%s needs a "name" and a "url" that starts with http:// or https://`, entry.key)
+		}
+		servers = append(servers, s)
+	}
+	n.config.LocalServers = servers
+}
+
+// readAddDirs takes a relative path from the folder that the file describes.
+func readAddDirs(n node) {
+	for _, entry := range n.elements() {
+		dir, unset := entry.expanded()
+		if len(unset) > 0 || dir == "" {
+			continue // "$UNSET/" must not become the root
+		}
+		if !filepath.IsAbs(dir) {
+			dir = filepath.Join(cmp.Or(n.folder, n.config.Workspace), dir)
+		}
+		if dir = filepath.Clean(dir); !slices.Contains(n.config.AddDirs, dir) {
+			n.config.AddDirs = append(n.config.AddDirs, dir)
+		}
+	}
+}
+
+func readPlugins(n node) {
+	c := n.config
+	for _, pack := range n.members() {
+		pack.object(fields{"enabled": func(n node) {
+			c.DisabledPacks = slices.DeleteFunc(c.DisabledPacks, func(name string) bool { return name == pack.name })
+			if !n.bool() {
+				c.DisabledPacks = append(c.DisabledPacks, pack.name)
+			}
+		}})
+	}
+}
+
+// readProjects checks every project's rules, and applies this workspace's.
+func readProjects(n node) {
+	if n.folder != "" {
+		n.warn(`"projects" belongs in the home's config; use "permissions" here`)
+		return
+	}
+	for _, project := range n.members() {
+		rules := &Permissions{}
+		if n.env.namesFolder(project.name, n.config.Workspace) {
+			rules = &n.config.Permissions
+		}
+		project.strictObject(fields{"permissions": func(n node) { readPermissions(n, rules) }})
+	}
+}
+
+// namesFolder reports whether a key of projects leads to the resolved path dir.
+func (e environment) namesFolder(key, dir string) bool {
+	path, _ := e.expandTilde(key)
+	return path == dir || filepath.IsAbs(path) && fspath.Resolve(filepath.Clean(path)) == dir
+}

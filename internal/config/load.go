@@ -1,0 +1,194 @@
+package config
+
+import (
+	"fmt"
+	"path/filepath"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/reins/reins/internal/fspath"
+	"github.com/reins/reins/internal/text"
+	"github.com/reins/reins/protocol"
+)
+
+// maxLoaded bounds the workspaces whose settings are remembered.
+const maxLoaded = 256
+
+// loaded is a Config and the files that it came from.
+type loaded struct {
+	config *Config
+	watch  *watch
+}
+
+// Load returns the settings in force in a workspace, or with "" those that
+// depend on none. While no file has changed it costs a stat for each, and
+// returns the same pointer.
+func (f *Files) Load(workspace string) (*Config, error) {
+	f.mu.Lock()
+	last, ok := f.loaded[workspace]
+	f.mu.Unlock()
+	if ok && last.watch.unchanged() {
+		return last.config, nil
+	}
+	w := newWatch()
+	c, err := f.load(w, workspace)
+	if err != nil {
+		return nil, err
+	}
+	if ok && reflect.DeepEqual(last.config, c) {
+		c = last.config
+	}
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if len(f.loaded) >= maxLoaded {
+		clear(f.loaded)
+	}
+	f.loaded[workspace] = loaded{c, w}
+	return c, nil
+}
+
+func (f *Files) load(w *watch, workspace string) (*Config, error) {
+	c := &Config{Mode: protocol.ModeAgent, ApprovalMode: protocol.PostureAuto, LocalAIEnabled: true, Trusted: true}
+	var err error
+	if c.Workspace, err = resolve(workspace); err != nil {
+		return nil, err
+	}
+	if err := f.applyFile(w, f.Path(), c); err != nil {
+		return nil, err
+	}
+	c.addExtensions(w, f.home)
+	for _, folder := range f.folders(w, c.Workspace) {
+		if err := f.applyFolder(w, folder, c); err != nil {
+			return nil, err
+		}
+	}
+	if f.file != "" {
+		if !w.stat(f.file).exists {
+			return nil, fmt.Errorf("--config %s: no such file", f.file)
+		}
+		if err := f.applyFile(w, f.file, c); err != nil {
+			return nil, err
+		}
+	}
+	return c, f.applyEnvironment(c)
+}
+
+func resolve(workspace string) (string, error) {
+	if workspace == "" {
+		return "", nil
+	}
+	abs, err := filepath.Abs(workspace)
+	if err != nil {
+		return "", err
+	}
+	return fspath.Resolve(abs), nil
+}
+
+func (f *Files) applyFile(w *watch, path string, c *Config) error {
+	d, err := w.document(path)
+	if err != nil {
+		return err
+	}
+	return f.newLayer(d, c).apply()
+}
+
+// folders lists those from the repository root down to the workspace that hold files of ours.
+func (f *Files) folders(w *watch, workspace string) []string {
+	if workspace == "" {
+		return nil
+	}
+	var found []string
+	for dir, root := workspace, fspath.RepoRoot(workspace); ; dir = filepath.Dir(dir) {
+		if f.hasDotDir(w, dir) || w.stat(filepath.Join(dir, mcpName)).exists {
+			found = append(found, dir)
+		}
+		if dir == root || dir == filepath.Dir(dir) {
+			slices.Reverse(found)
+			return found
+		}
+	}
+}
+
+// hasDotDir reports whether dir has a .reins other than the home.
+func (f *Files) hasDotDir(w *watch, dir string) bool {
+	dot := filepath.Join(dir, dotDir)
+	return w.stat(dot).dir && fspath.Resolve(dot) != fspath.Resolve(f.home)
+}
+
+// applyFolder applies what a workspace folder holds, as far as it is trusted.
+func (f *Files) applyFolder(w *watch, folder string, c *Config) error {
+	state, err := f.Trust.state(w, folder)
+	if err != nil {
+		return err
+	}
+	var ignored []string
+	if dot := filepath.Join(folder, dotDir); f.hasDotDir(w, folder) {
+		d, err := w.document(filepath.Join(dot, configName))
+		if err != nil {
+			return err
+		}
+		l := f.newLayer(d, c)
+		l.folder, l.untrusted = folder, state != stateTrusted
+		if err := l.apply(); err != nil {
+			return err
+		}
+		if state == stateTrusted {
+			c.addExtensions(w, dot)
+		}
+		ignored = l.ignored
+		for _, name := range []string{"commands", "packs", "skills"} {
+			if len(w.list(filepath.Join(dot, name))) > 0 {
+				ignored = append(ignored, dotDir+"/"+name)
+			}
+		}
+	}
+	if w.stat(filepath.Join(folder, mcpName)).exists {
+		ignored = append(ignored, mcpName)
+	}
+	if state != stateTrusted {
+		c.distrust(folder, state, ignored)
+	}
+	return nil
+}
+
+// distrust marks the workspace untrusted, with a notice if that costs it anything.
+func (c *Config) distrust(folder string, state trustState, ignored []string) {
+	c.Trusted = false
+	if len(ignored) == 0 {
+		return
+	}
+	why := "is not trusted"
+	if state == stateChanged {
+		why = "has changed since you trusted it"
+	}
+	c.Notices = append(c.Notices, fmt.Sprintf("%s %s; ignoring %s. Run `reins trust` to review it",
+		text.Line(folder, 400), why, text.Line(strings.Join(ignored, ", "), 400)))
+}
+
+// addExtensions adds the packs and commands of the home or of a .reins.
+func (c *Config) addExtensions(w *watch, dir string) {
+	packs := filepath.Join(dir, "packs")
+	for _, name := range w.list(packs) {
+		if pack := filepath.Join(packs, name); !strings.HasPrefix(name, ".") && w.stat(pack).dir {
+			c.Packs = append(c.Packs, pack)
+		}
+	}
+	if commands := filepath.Join(dir, "commands"); w.stat(commands).dir {
+		c.CommandDirs = append(c.CommandDirs, commands)
+	}
+}
+
+func (f *Files) applyEnvironment(c *Config) error {
+	const name = "REINS_LOCAL_AI_ENABLED"
+	switch value := f.env.get(name); strings.ToLower(value) {
+	case "":
+	case "true", "1", "yes", "on":
+		c.LocalAIEnabled = true
+	case "false", "0", "no", "off":
+		c.LocalAIEnabled = false
+	default:
+		return fmt.Errorf("%s is %.40q; set it to true or false", name, value)
+	}
+	return nil
+}
