@@ -1,5 +1,7 @@
 package protocol
 
+import "cmp"
+
 // Parked is the reply of a method that needs the user. The client shows the
 // form and calls ui/resolve, whose reply is the final result or another Parked.
 type Parked struct {
@@ -50,3 +52,17 @@ const (
 	AnswerDismiss = "dismiss"
 	AnswerCancel  = "cancel"
 )
+
+// Missing says what a call lacks when nobody can be shown the form.
+func (f Form) Missing() string {
+	switch f.Kind {
+	case FormInput:
+		return "missing input: " + cmp.Or(f.Name, f.Description)
+	case FormConfirm:
+		return "missing confirmation: " + cmp.Or(f.Name, f.Description)
+	case FormOpenURL:
+		return "missing a step in the browser: " + cmp.Or(f.Name, f.Description, "sign-in")
+	default:
+		return "stopped at a notice: " + cmp.Or(f.Message, f.Name, f.Description)
+	}
+}

@@ -1,0 +1,60 @@
+package text
+
+import (
+	"bufio"
+	"bytes"
+	"errors"
+	"io"
+)
+
+// ErrLongLine reports a line that was over the limit and has been skipped.
+var ErrLongLine = errors.New("the line is too long")
+
+// Lines reads a stream of messages, one a line, in bounded memory.
+type Lines struct {
+	reader *bufio.Reader
+	limit  int
+}
+
+// NewLines reads lines of up to limit bytes from r.
+func NewLines(r io.Reader, limit int) *Lines { return &Lines{bufio.NewReader(r), limit} }
+
+// Next returns the next line that is not blank, without a BOM or the space
+// around it. The caller may keep it. The last line needs no newline. After
+// ErrLongLine, reading can go on with the line that follows.
+func (l *Lines) Next() ([]byte, error) {
+	for {
+		line, err := l.read()
+		line = bytes.TrimSpace(bytes.TrimPrefix(line, []byte(byteOrderMark)))
+		switch {
+		case len(line) > l.limit:
+			return nil, ErrLongLine
+		case len(line) > 0 && errors.Is(err, io.EOF):
+			return line, nil
+		case err != nil:
+			return nil, err
+		case len(line) > 0:
+			return line, nil
+		}
+	}
+}
+
+const byteOrderMark = "\ufeff"
+
+func (l *Lines) read() (line []byte, err error) {
+	size, room := 0, l.limit+len(byteOrderMark+"\r\n")
+	for {
+		var part []byte
+		part, err = l.reader.ReadSlice('\n')
+		if size += len(part); size <= room {
+			line = append(line, part...)
+		}
+		if errors.Is(err, bufio.ErrBufferFull) {
+			continue
+		}
+		if size > room {
+			return nil, ErrLongLine
+		}
+		return line, err
+	}
+}
