@@ -1,0 +1,146 @@
+package shell
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"math"
+	"strings"
+	"time"
+
+	"github.com/reins/reins/internal/text"
+	"github.com/reins/reins/internal/tool"
+	"github.com/reins/reins/protocol"
+)
+
+const (
+	defaultTimeout = 2 * time.Minute
+	// maxTimeout replaces any timeout that is longer.
+	maxTimeout = time.Hour
+	// maxCommandBytes is just under what Linux takes in one argument.
+	maxCommandBytes = 127 << 10
+)
+
+type bashTool struct{ *kit }
+
+func (bashTool) Spec() tool.Spec {
+	return tool.Spec{
+		Name: "bash",
+		Description: "Run a command in a new shell in the workspace; cd and variables do not persist. " +
+			"No stdin or terminal. Long output is cut and saved to a file. Use background for servers and watchers.",
+		Schema: json.RawMessage(`{"type":"object","properties":{"command":{"type":"string"},` +
+			`"timeout":{"type":"number","minimum":0,"description":"seconds, default 120, at most 3600"},` +
+			`"background":{"type":"boolean","description":"return a job id at once; no timeout"}},"required":["command"]}`),
+	}
+}
+
+func (t bashTool) Prepare(_ context.Context, raw json.RawMessage) (tool.Action, error) {
+	var args struct {
+		Command    string  `json:"command"`
+		Timeout    float64 `json:"timeout"`
+		Background bool    `json:"background"`
+	}
+	if err := json.Unmarshal(raw, &args); err != nil {
+		return tool.Action{}, tool.Errorf(protocol.InvalidInput, "bash: %v", err)
+	}
+	if err := checkCommand(args.Command); err != nil {
+		return tool.Action{}, err
+	}
+	timeout := defaultTimeout
+	if args.Timeout > 0 {
+		timeout = seconds(args.Timeout, maxTimeout)
+	}
+	action := tool.Action{
+		Access:      tool.Access{Effect: tool.Shell, Command: args.Command},
+		Description: "Run: " + args.Command,
+	}
+	if args.Background {
+		action.Description = "Run in the background: " + args.Command
+	}
+	action.Run = func(ctx context.Context, progress func(string)) (tool.Result, error) {
+		switch {
+		case ctx.Err() != nil:
+			return tool.Result{}, tool.Errorf(protocol.Cancelled, "the command was cancelled before it started")
+		case args.Background:
+			return t.background(args.Command)
+		}
+		return t.foreground(ctx, args.Command, timeout, progress)
+	}
+	return action, nil
+}
+
+func checkCommand(line string) error {
+	switch {
+	case strings.TrimSpace(line) == "":
+		return tool.Errorf(protocol.InvalidInput, "bash: command is empty; give the command to run")
+	case len(line) > maxCommandBytes:
+		return tool.Errorf(protocol.InvalidInput, "bash: command is over the limit of %s; write it to a file and run that", text.Size(maxCommandBytes))
+	case strings.Contains(line, "\x00"):
+		return tool.Errorf(protocol.InvalidInput, `bash: command holds a NUL byte; produce one with printf '\0'`)
+	}
+	return nil
+}
+
+func seconds(n float64, most time.Duration) time.Duration {
+	return time.Duration(min(n, most.Seconds()) * float64(time.Second))
+}
+
+func (t bashTool) background(line string) (tool.Result, error) {
+	if !t.roomForJob() {
+		return tool.Result{}, tool.Errorf(protocol.ExecutionFailed, "%d jobs are running, which is the limit; kill one with the job tool", maxJobs)
+	}
+	c, err := t.start(line, nil)
+	if err != nil {
+		return tool.Result{}, err
+	}
+	return tool.Result{Content: fmt.Sprintf("Started job %d; read or kill it with the job tool.", t.adopt(c))}, nil
+}
+
+func (t bashTool) foreground(ctx context.Context, line string, timeout time.Duration, progress func(string)) (tool.Result, error) {
+	c, err := t.start(line, progress)
+	if err != nil {
+		return tool.Result{}, err
+	}
+	timer := time.NewTimer(timeout)
+	defer timer.Stop()
+	select {
+	case <-c.exited:
+		return t.finish(c), nil
+	case <-timer.C:
+		err = &protocol.ToolError{Kind: protocol.Timeout, Seconds: int(math.Ceil(timeout.Seconds()))}
+	case <-ctx.Done():
+		err = tool.Errorf(protocol.Cancelled, "the command was cancelled, and may have done part of its work")
+	}
+	c.stop()
+	t.forget(c)
+	return c.out.take(true), err
+}
+
+// finish reports a command whose shell has exited. What it left running becomes a job.
+func (t bashTool) finish(c *command) tool.Result {
+	<-c.drained
+	res := c.out.take(true)
+	res.Failed, res.Metadata.ExitCode = c.exit.code != 0, &c.exit.code
+	if res.Failed || res.Content == "" {
+		res.Content = note(res.Content, c.exit.String())
+	}
+	switch {
+	case !c.running():
+		t.forget(c)
+	case t.roomForJob():
+		res.Content = note(res.Content, fmt.Sprintf("what it left running is job %d", t.adopt(c)))
+	default:
+		c.stop()
+		t.forget(c)
+		res.Content = note(res.Content, fmt.Sprintf("what it left running was killed, as %d jobs are running; kill one with the job tool", maxJobs))
+	}
+	return res
+}
+
+// note adds a line of ours to a command's output.
+func note(output, line string) string {
+	if output != "" && !strings.HasSuffix(output, "\n") {
+		output += "\n"
+	}
+	return output + "[" + line + "]"
+}

@@ -1,0 +1,115 @@
+//go:build linux || darwin
+
+package shell
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"os"
+	"sync/atomic"
+	"syscall"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/reins/reins/internal/tool"
+	"github.com/reins/reins/protocol"
+)
+
+// session is a child process that leads a session of its own. That keeps it
+// from our terminal, and marks what it starts even in other process groups.
+type session struct {
+	id     int
+	leader *os.Process
+	pipe   *os.File
+	reaped atomic.Bool
+}
+
+func launchDirect(p program, dir string) (process, error) {
+	null, err := os.Open(os.DevNull)
+	if err != nil {
+		return nil, fmt.Errorf("start the shell: %w", err)
+	}
+	defer null.Close()
+	r, w, err := os.Pipe()
+	if err != nil {
+		return nil, fmt.Errorf("start the shell: %w", err)
+	}
+	defer w.Close()
+	leader, err := os.StartProcess(p.path, p.argv, &os.ProcAttr{
+		Dir: dir, Env: p.environ, Files: []*os.File{null, w, w}, Sys: &syscall.SysProcAttr{Setsid: true},
+	})
+	if err != nil {
+		r.Close()
+		if _, gone := os.Stat(dir); gone != nil {
+			return nil, tool.Errorf(protocol.ExecutionFailed, "the workspace cannot be entered (%v); ask the user to restore it", gone)
+		}
+		return nil, tool.Errorf(protocol.NotAvailable, "the shell did not start (%v); ask the user to check that bash is on PATH", err)
+	}
+	return &session{id: leader.Pid, leader: leader, pipe: r}, nil
+}
+
+func (s *session) output() *os.File { return s.pipe }
+
+func (s *session) wait() exit {
+	state, err := s.leader.Wait()
+	s.reaped.Store(true)
+	if err != nil {
+		return exit{code: -1}
+	}
+	if status, ok := state.Sys().(syscall.WaitStatus); ok && status.Signaled() {
+		return exit{128 + int(status.Signal()), status.Signal().String()}
+	}
+	return exit{code: state.ExitCode()}
+}
+
+func (s *session) survivors(thorough bool) bool {
+	return (thorough || unix.Kill(-s.id, 0) == nil) && !s.reused() && len(s.members()) > 0
+}
+
+func (s *session) terminate() { s.signal(unix.SIGTERM) }
+func (s *session) kill()      { s.signal(unix.SIGKILL) }
+
+// signal reaches each process group of the session once. It may have ended meanwhile.
+func (s *session) signal(sig syscall.Signal) {
+	if s.reused() {
+		return
+	}
+	groups := map[int]bool{s.id: true}
+	for _, pid := range s.members() {
+		if group, err := unix.Getpgid(pid); err == nil && group > 1 {
+			groups[group] = true
+		}
+	}
+	for group := range groups {
+		_ = unix.Kill(-group, sig)
+	}
+}
+
+// reused reports whether the leader's id has passed to a process that is not ours.
+func (s *session) reused() bool { return s.reaped.Load() && unix.Kill(s.id, 0) != unix.ESRCH }
+
+func (s *session) members() []int {
+	var members []int
+	for _, pid := range processes() {
+		if id, err := unix.Getsid(pid); err == nil && id == s.id && !isZombie(pid) {
+			members = append(members, pid)
+		}
+	}
+	return members
+}
+
+// buffered reads what a pipe holds now, and fails rather than wait for more.
+type buffered struct{ pipe *os.File }
+
+func (b buffered) Read(p []byte) (n int, err error) {
+	raw, err := b.pipe.SyscallConn()
+	if err != nil {
+		return 0, err
+	}
+	closed := raw.Control(func(fd uintptr) { n, err = unix.Read(int(fd), p) })
+	if n <= 0 {
+		return 0, cmp.Or(closed, err, io.EOF)
+	}
+	return n, nil
+}

@@ -1,0 +1,105 @@
+// Package shell gives a thread the bash tool, and the job tool for commands
+// that run in the background.
+package shell
+
+import (
+	"context"
+	"slices"
+	"sync"
+
+	"github.com/reins/reins/internal/tool"
+	"github.com/reins/reins/protocol"
+)
+
+// maxJobs bounds the background jobs of a thread.
+const maxJobs = 32
+
+// kit owns every process of one thread.
+type kit struct {
+	workspace string
+	launch    launcher
+	shell     func() program
+	spills    spills
+
+	mu sync.Mutex
+	// commands are those in the foreground, and the jobs that have more to tell.
+	commands []*command
+	lastJob  int
+	closed   bool
+}
+
+// New returns the shell tools of a thread. It does no work until one is used.
+func New(env tool.Env) tool.Kit {
+	return &kit{
+		workspace: env.Workspace,
+		launch:    launchDirect,
+		shell:     sync.OnceValue(func() program { return findShell(env) }),
+	}
+}
+
+func (k *kit) Tools(context.Context) []tool.Tool { return []tool.Tool{bashTool{k}, jobTool{k}} }
+
+// Close stops every command, with whatever it left running, and removes the spill files.
+func (k *kit) Close() {
+	k.mu.Lock()
+	commands := k.commands
+	k.commands, k.closed = nil, true
+	k.mu.Unlock()
+
+	var wg sync.WaitGroup
+	for _, c := range commands {
+		wg.Go(c.stop)
+	}
+	wg.Wait()
+	k.spills.removeAll()
+}
+
+func (k *kit) start(line string, progress func(string)) (*command, error) {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	if k.closed {
+		return nil, tool.Errorf(protocol.NotAvailable, "the thread has shut down, so it runs no more commands")
+	}
+	p, err := k.launch(k.shell().running(line), k.workspace)
+	if err != nil {
+		return nil, err
+	}
+	c := watch(line, p, &output{spills: &k.spills, live: live{send: progress}})
+	k.commands = append(k.commands, c)
+	return c, nil
+}
+
+func (k *kit) forget(c *command) {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	k.commands = slices.DeleteFunc(k.commands, func(other *command) bool { return other == c })
+}
+
+// adopt makes the command a job and returns its id.
+func (k *kit) adopt(c *command) int {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	k.lastJob++
+	c.job = k.lastJob
+	return c.job
+}
+
+func (k *kit) jobs() []*command {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	return slices.DeleteFunc(slices.Clone(k.commands), func(c *command) bool { return c.job == 0 })
+}
+
+// roomForJob makes room by forgetting the oldest job that has ended, if it must.
+func (k *kit) roomForJob() bool {
+	jobs := k.jobs()
+	if len(jobs) < maxJobs {
+		return true
+	}
+	i := slices.IndexFunc(jobs, func(c *command) bool { return !c.running() })
+	if i >= 0 {
+		jobs[i].out.take(true)
+		k.forget(jobs[i])
+	}
+	return i >= 0
+}
