@@ -1,0 +1,5 @@
+//go:build !unix
+
+package fspath
+
+const openFlags = 0

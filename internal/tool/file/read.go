@@ -1,0 +1,114 @@
+package file
+
+import (
+	"bufio"
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+
+	"github.com/reins/reins/internal/fspath"
+	"github.com/reins/reins/internal/tool"
+	"github.com/reins/reins/protocol"
+)
+
+type readTool struct{ *files }
+
+func (readTool) Spec() tool.Spec {
+	return tool.Spec{
+		Name:        "read",
+		Description: "Read a text file as numbered lines, view an image, or list a directory. Paths may be relative to the workspace.",
+		Schema: json.RawMessage(`{"type":"object","properties":{"path":{"type":"string"},` +
+			`"offset":{"type":"integer","minimum":0,"description":"First line, from 1"},` +
+			`"limit":{"type":"integer","minimum":0,"description":"Lines, up to 2000"}},` +
+			`"required":["path"],"additionalProperties":false}`),
+		ReadOnly: true,
+	}
+}
+
+func (t readTool) Prepare(_ context.Context, raw json.RawMessage) (tool.Action, error) {
+	var args struct {
+		Path          string
+		Offset, Limit int
+	}
+	if err := json.Unmarshal(raw, &args); err != nil {
+		return tool.Action{}, invalid("%v", err)
+	}
+	place, err := t.locate(args.Path)
+	if err != nil {
+		return tool.Action{}, err
+	}
+	return tool.Action{
+		Access:      access(tool.Read, place),
+		Description: "Read " + place.Describe(),
+		Run: func(ctx context.Context, _ func(string)) (tool.Result, error) {
+			result, err := t.read(ctx, place, newPage(args.Offset, args.Limit))
+			result.Metadata = &protocol.ToolMetadata{Path: place.Real}
+			return result, err
+		},
+	}, nil
+}
+
+func (t readTool) read(ctx context.Context, place fspath.Place, p *page) (tool.Result, error) {
+	if err := place.Verify(); err != nil {
+		return tool.Result{}, err
+	}
+	if info, err := os.Lstat(place.Real); err == nil && info.IsDir() {
+		listing, err := t.list(place, p)
+		return tool.Result{Content: listing}, err
+	}
+	f, info, err := open(place)
+	if errors.Is(err, fs.ErrNotExist) {
+		return tool.Result{}, t.missing(place)
+	} else if err != nil {
+		return tool.Result{}, err
+	}
+	defer f.Close()
+	defer context.AfterFunc(ctx, func() { _ = f.Close() })() // ends a long scan
+
+	head, err := readHead(f, info)
+	if err != nil {
+		return tool.Result{}, errors.Join(ctx.Err(), err)
+	}
+	t.remember(place.Real, head)
+	whole := len(head) <= maxFileBytes
+	stored, isText := sniff(head)
+	if !isText {
+		return binary(place, head, max(int(info.Size()), len(head)))
+	}
+	var source io.Reader = bytes.NewReader(head[len(stored.bom):])
+	if !whole {
+		source = io.MultiReader(source, f)
+	}
+	content, err := p.fill(bufio.NewReaderSize(stored.reader(source), 64<<10), whole)
+	if ctx.Err() != nil {
+		err = ctx.Err()
+	}
+	return tool.Result{Content: content}, err
+}
+
+// open opens a regular file, and explains why nothing else will do.
+func open(place fspath.Place) (*os.File, fs.FileInfo, error) {
+	// Merely opening a device can set it going, so look first.
+	switch info, err := os.Lstat(place.Real); {
+	case err != nil:
+		return nil, nil, err
+	case info.IsDir():
+		return nil, nil, invalid("%s is a directory; name a file in it", place)
+	case info.Mode()&fs.ModeSymlink != 0:
+		return nil, nil, invalid("%s is a link that leads in a circle", place)
+	case !info.Mode().IsRegular():
+		return nil, nil, invalid("%s is a pipe, socket or device, not a regular file; use bash for it", place)
+	}
+	return fspath.Open(place.Real)
+}
+
+// readHead reads all of a file, or one byte more than maxFileBytes.
+func readHead(f *os.File, info fs.FileInfo) ([]byte, error) {
+	buf := bytes.NewBuffer(make([]byte, 0, min(info.Size(), maxFileBytes+1)+bytes.MinRead))
+	_, err := buf.ReadFrom(io.LimitReader(f, maxFileBytes+1))
+	return buf.Bytes(), err
+}

@@ -1,0 +1,120 @@
+package file
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/gofrs/flock"
+)
+
+const maxLockWait = 30 * time.Second
+
+// lockDir keeps other threads and other reins processes from changing files
+// in dir. The lock is on the folder because saving replaces the file.
+func lockDir(ctx context.Context, dir string) (unlock func(), err error) {
+	wait, cancel := context.WithTimeout(ctx, maxLockWait)
+	defer cancel()
+	lock := flock.New(dir+"/.", flock.SetFlag(os.O_RDONLY)) // "/." opens only a folder, never a pipe
+	// Any other failure is of a system that cannot lock a folder. Work goes on there.
+	if locked, _ := lock.TryLockContext(wait, 2*time.Millisecond); !locked && wait.Err() != nil {
+		if ctx.Err() != nil {
+			return nil, ctx.Err()
+		}
+		return nil, fmt.Errorf("another program has had %s locked for %s; try again later", dir, maxLockWait)
+	}
+	return func() { _ = lock.Close() }, nil
+}
+
+// errIdentity reports that a new file could not pass for the old one.
+var errIdentity = errors.New("the file cannot be replaced")
+
+// save gives the file at path new content, or else leaves it the old.
+func save(path string, old version, data []byte) error {
+	if old.info == nil {
+		return replace(path, nil, data)
+	}
+	// A rename would get round the file's own permissions, so try them first.
+	f, err := os.OpenFile(path, os.O_WRONLY, 0)
+	if err != nil {
+		return err
+	}
+	defer f.Close()
+	if info, err := f.Stat(); err != nil || !os.SameFile(info, old.info) {
+		return errors.New("another program has just replaced it; read it again")
+	}
+	if err := replace(path, old.info, data); !errors.Is(err, errIdentity) {
+		return err
+	}
+	return overwrite(f, old.data, data)
+}
+
+// replace renames a finished copy over path, so that no reader sees half of it.
+func replace(path string, old fs.FileInfo, data []byte) error {
+	mode := fs.FileMode(0o666)
+	if old != nil {
+		mode = 0o600 // private until it has the old file's permissions
+	}
+	temp, err := os.OpenFile(filepath.Join(filepath.Dir(path), ".reins-"+rand.Text()), os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
+	if old != nil && errors.Is(err, fs.ErrPermission) {
+		return errIdentity
+	} else if err != nil {
+		return untouched(err)
+	}
+	defer func() { _ = os.Remove(temp.Name()) }()
+	if err := errors.Join(fill(temp, data), temp.Close()); err != nil {
+		return untouched(err)
+	}
+	if old == nil {
+		return os.Rename(temp.Name(), path)
+	}
+	// The rename fails on a file that is a mount point, as in a container.
+	if !impersonate(temp.Name(), path, old) || os.Rename(temp.Name(), path) != nil {
+		return errIdentity
+	}
+	return nil
+}
+
+// overwrite writes into the file itself, which keeps its hard links and its
+// owner. A copy of the old content exists for as long as it could be needed.
+func overwrite(f *os.File, old, data []byte) error {
+	backup, err := os.CreateTemp("", "reins-backup-")
+	if err != nil {
+		return untouched(err)
+	}
+	if err = errors.Join(fill(backup, old), backup.Close()); err == nil {
+		if err = fill(f, data); err != nil && fill(f, old) != nil {
+			return fmt.Errorf("%w; its old content is saved in %s", err, backup.Name())
+		}
+	}
+	_ = os.Remove(backup.Name())
+	return untouched(err)
+}
+
+// fill makes data the whole of f. It does not truncate first, so the space
+// that the old content had is still there if it must be put back.
+func fill(f *os.File, data []byte) error {
+	if _, err := f.WriteAt(data, 0); err != nil {
+		return err
+	}
+	if err := f.Truncate(int64(len(data))); err != nil {
+		return err
+	}
+	return f.Sync()
+}
+
+// untouched words a failure that lost nothing, without the temporary file's name.
+func untouched(err error) error {
+	if err == nil {
+		return nil
+	}
+	if failure, ok := errors.AsType[*fs.PathError](err); ok {
+		err = failure.Err
+	}
+	return fmt.Errorf("%w; nothing was changed", err)
+}

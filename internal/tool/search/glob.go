@@ -1,0 +1,110 @@
+package search
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"math"
+	"path"
+	"path/filepath"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+
+	"github.com/reins/reins/internal/tool"
+)
+
+const (
+	maxPatternBytes = 4096
+	maxAlternatives = 1024 // that a glob's braces may spell
+)
+
+type globTool struct{ env tool.Env }
+
+func (globTool) Spec() tool.Spec {
+	return tool.Spec{
+		Name:        "glob",
+		Description: "Find files by name, such as *.go (at any depth) or src/**/*.{ts,tsx}. Honours .gitignore.",
+		Schema: json.RawMessage(`{"type":"object","properties":{"pattern":{"type":"string"},` +
+			`"path":{"type":"string","description":"Folder; default the workspace"}},` +
+			`"required":["pattern"],"additionalProperties":false}`),
+		ReadOnly: true,
+	}
+}
+
+func (t globTool) Prepare(_ context.Context, raw json.RawMessage) (tool.Action, error) {
+	var args struct{ Pattern, Path string }
+	if err := json.Unmarshal(raw, &args); err != nil {
+		return tool.Action{}, invalid("%v", err)
+	}
+	pattern, err := parseGlob(args.Pattern)
+	if err != nil {
+		return tool.Action{}, err
+	}
+	// Leading folders join the path, so that policy judges where the search really is.
+	base, rest := doublestar.SplitPattern(pattern)
+	if args.Path != "" && !filepath.IsAbs(base) && !strings.HasPrefix(base+"/", "~/") {
+		base = args.Path + "/" + base
+	}
+	s, err := newScope(t.env, "glob", base)
+	if err != nil {
+		return tool.Action{}, err
+	}
+	return s.action("Find "+rest, func(ctx context.Context) (string, error) { return glob(ctx, s, rest) }), nil
+}
+
+// parseGlob checks a glob, and spells out its shorthands: a bare name is
+// sought at any depth, and a trailing slash means all that is inside.
+func parseGlob(pattern string) (string, error) {
+	groups := float64(max(strings.Count(pattern, "{"), 1))
+	switch {
+	case pattern == "":
+		return "", invalid(`the glob is empty; "*" finds every file`)
+	case len(pattern) > maxPatternBytes:
+		return "", invalid("the glob is over the limit of %d bytes", maxPatternBytes)
+	case math.Pow(1+float64(strings.Count(pattern, ","))/groups, groups) > maxAlternatives:
+		return "", invalid("the glob's braces spell over %d alternatives; use fewer", maxAlternatives)
+	case !doublestar.ValidatePattern(pattern):
+		return "", invalid("the glob %q is not valid; close each [ and {, or escape it with a backslash", pattern)
+	case strings.HasSuffix(pattern, "/"):
+		return pattern + "**", nil
+	case !strings.Contains(pattern, "/"):
+		return "**/" + pattern, nil
+	}
+	return pattern, nil
+}
+
+func matchGlob(pattern, rel string) bool {
+	if name, ok := strings.CutPrefix(pattern, "**/"); ok && !strings.Contains(name, "/") {
+		pattern, rel = name, path.Base(rel)
+	}
+	return doublestar.MatchUnvalidated(pattern, rel)
+}
+
+func glob(ctx context.Context, s scope, pattern string) (string, error) {
+	depth := anyDepth
+	if !strings.Contains(pattern, "**") {
+		depth = strings.Count(pattern, "/") + 1
+	}
+	var r report
+	shown := 0
+	for e := range walk(ctx, s.place.Real, depth) {
+		switch {
+		case e.err != nil:
+			r.unreadable++
+		case !matchGlob(pattern, e.rel):
+		case s.hidden(e):
+			r.hidden++
+		case shown == maxFiles || r.Len() >= maxOutputBytes:
+			fmt.Fprintf(&r, "[Stopped after %d files; there are more. Narrow the pattern or the path.]\n", shown)
+			return r.finish(""), nil
+		default:
+			shown++
+			r.WriteString(s.name(e.path) + "\n")
+		}
+	}
+	if ctx.Err() != nil {
+		return r.String(), ctx.Err()
+	}
+	return r.finish("No files match."), nil
+}

@@ -1,0 +1,212 @@
+package search
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"iter"
+	"strings"
+	"sync"
+
+	"github.com/reins/reins/internal/tool"
+)
+
+const (
+	maxMatches = 200
+	maxContext = 50
+	batchSize  = 32 // files handed to a worker at once
+)
+
+type grepTool struct{ env tool.Env }
+
+func (grepTool) Spec() tool.Spec {
+	return tool.Spec{
+		Name:        "grep",
+		Description: "Search file contents, line by line, for a regular expression (RE2). Honours .gitignore.",
+		Schema: json.RawMessage(`{"type":"object","properties":{"pattern":{"type":"string"},` +
+			`"path":{"type":"string","description":"File or folder; default the workspace"},` +
+			`"glob":{"type":"string","description":"Such as *.go, or !*.md to exclude"},"ignore_case":{"type":"boolean"},` +
+			`"context":{"type":"integer","minimum":0,"description":"Lines around each match"},"files_only":{"type":"boolean"}},` +
+			`"required":["pattern"],"additionalProperties":false}`),
+		ReadOnly: true,
+	}
+}
+
+// query is one call of grep.
+type query struct {
+	Pattern    string `json:"pattern"`
+	Path       string `json:"path"`
+	Glob       string `json:"glob"`
+	IgnoreCase bool   `json:"ignore_case"`
+	Context    int    `json:"context"`
+	FilesOnly  bool   `json:"files_only"`
+
+	scope   scope
+	pattern *pattern
+	exclude bool // the glob names the files to leave out
+}
+
+func (t grepTool) Prepare(_ context.Context, raw json.RawMessage) (tool.Action, error) {
+	q := new(query)
+	err := json.Unmarshal(raw, q)
+	if err != nil {
+		return tool.Action{}, invalid("%v", err)
+	}
+	q.Context = min(q.Context, maxContext)
+	if q.pattern, err = compile(q.Pattern, q.IgnoreCase); err != nil {
+		return tool.Action{}, err
+	}
+	if q.Glob, q.exclude = strings.CutPrefix(q.Glob, "!"); q.Glob != "" {
+		if q.Glob, err = parseGlob(q.Glob); err != nil {
+			return tool.Action{}, err
+		}
+		q.Glob = strings.TrimPrefix(q.Glob, "./")
+	}
+	if q.scope, err = newScope(t.env, "grep", q.Path); err != nil {
+		return tool.Action{}, err
+	}
+	return q.scope.action(fmt.Sprintf("Search for %q", q.Pattern), q.run), nil
+}
+
+func (q *query) run(ctx context.Context) (string, error) {
+	var r report
+	shown := 0
+	for file := range q.search(ctx) {
+		switch {
+		case file.hidden:
+			r.hidden++
+		case file.err != nil:
+			r.unreadable++
+		case file.binary && file.path == q.scope.place.Real:
+			return q.scope.name(file.path) + " is a binary file, which grep does not search.", nil
+		case len(file.lines) > 0 && !q.write(&r, file, &shown):
+			return r.finish(""), nil
+		}
+	}
+	if ctx.Err() != nil {
+		return r.String(), ctx.Err()
+	}
+	return r.finish("No matches."), nil
+}
+
+// write adds a file's matches to r and counts them. It reports false once r is full.
+func (q *query) write(r *report, file *searched, shown *int) bool {
+	name := q.scope.name(file.path) + "\n"
+	if q.FilesOnly {
+		if *shown == maxFiles || r.Len() >= maxOutputBytes {
+			fmt.Fprintf(r, "[Stopped after %d files; there are more. Narrow the pattern, path or glob.]\n", *shown)
+			return false
+		}
+		*shown++
+		r.WriteString(name)
+		return true
+	}
+	for i, l := range file.lines {
+		opens := i == 0 || l.number > file.lines[i-1].number+1
+		if *shown == maxMatches && (l.matches || opens) || r.Len() >= maxOutputBytes {
+			fmt.Fprintf(r, "[Stopped after %d matches; more would follow. Narrow the pattern, path or glob, or set files_only.]\n", *shown)
+			return false
+		}
+		switch {
+		case i == 0 && r.Len() > 0:
+			r.WriteString("\n" + name)
+		case i == 0:
+			r.WriteString(name)
+		case opens && q.Context > 0:
+			r.WriteString("--\n")
+		}
+		mark := '-'
+		if l.matches {
+			mark = ':'
+			*shown++
+		}
+		fmt.Fprintf(r, "%d%c%s\n", l.number, mark, l.text)
+	}
+	return true
+}
+
+// wants applies the glob, which may be written from the searched folder or from the workspace.
+func (q *query) wants(e entry) bool {
+	if q.Glob == "" {
+		return true
+	}
+	matches := matchGlob(q.Glob, e.rel) || q.Path != "" && matchGlob(q.Glob, q.scope.name(e.path))
+	return matches != q.exclude
+}
+
+// searched is a file and what was found in it.
+type searched struct {
+	entry
+	hidden, binary bool
+	lines          []line
+}
+
+type batch struct {
+	files []searched
+	done  chan struct{}
+}
+
+// search searches files in parallel and yields them in the order of the walk.
+// It runs only a little ahead, so a caller that has seen enough saves the rest.
+func (q *query) search(ctx context.Context) iter.Seq[*searched] {
+	return func(yield func(*searched) bool) {
+		var running sync.WaitGroup
+		defer running.Wait()
+		ctx, cancel := context.WithCancel(ctx)
+		defer cancel()
+		work, ordered := make(chan *batch, 16*workers()), make(chan *batch, 16*workers())
+		running.Go(func() { q.feed(ctx, work, ordered) })
+		for range workers() {
+			running.Go(func() { q.work(ctx, work) })
+		}
+		for b := range ordered {
+			<-b.done
+			for i := range b.files {
+				if ctx.Err() != nil || !yield(&b.files[i]) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// feed sends each batch of files both to the workers and to the one who awaits them.
+func (q *query) feed(ctx context.Context, work, ordered chan<- *batch) {
+	defer close(work)
+	defer close(ordered)
+	var files []searched
+	send := func() {
+		b := &batch{files, make(chan struct{})}
+		files = make([]searched, 0, batchSize)
+		work <- b
+		select {
+		case ordered <- b:
+		case <-ctx.Done():
+		}
+	}
+	for e := range walk(ctx, q.scope.place.Real, anyDepth) {
+		if e.err != nil || e.kind.IsRegular() && q.wants(e) {
+			if files = append(files, searched{entry: e}); len(files) == batchSize {
+				send()
+			}
+		}
+	}
+	send()
+}
+
+func (q *query) work(ctx context.Context, work <-chan *batch) {
+	var s *scanner
+	for b := range work {
+		if s == nil {
+			s = newScanner(q)
+		}
+		for i := 0; i < len(b.files) && ctx.Err() == nil; i++ {
+			// A hidden file is never opened, so the count of them tells nothing of their content.
+			file := &b.files[i]
+			if file.hidden = q.scope.hidden(file.entry); !file.hidden && file.err == nil {
+				file.lines, file.binary, file.err = s.file(ctx, file.path)
+			}
+		}
+		close(b.done)
+	}
+}

@@ -1,0 +1,123 @@
+package search
+
+import (
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/reins/reins/internal/fspath"
+	"github.com/reins/reins/internal/text"
+)
+
+const maxIgnoreBytes = 1 << 20
+
+// ignores is one ignore file, linked to those that it overrides. Nil ignores nothing.
+type ignores struct {
+	parent *ignores
+	dir    string // with a trailing separator
+	rules  []rule
+}
+
+// rule is one line of an ignore file.
+type rule struct {
+	// name matches the last part of a path. If anchored, folders match the parts before it.
+	name                       string
+	folders                    []string
+	anchored, negated, dirOnly bool
+}
+
+// inherited returns the rules that the folders above dir lay on it. A folder
+// that they ignore was asked for by name, so it gets none.
+func inherited(dir string) *ignores {
+	at := fspath.RepoRoot(dir)
+	if at == dir {
+		return nil
+	}
+	rules := excludes(at)
+	for name := range strings.SplitSeq(fspath.Short(at, dir), "/") {
+		rules = rules.with(at, filepath.Join(at, ".gitignore"))
+		if at = filepath.Join(at, name); rules.ignore(at, true) {
+			rules = nil
+		}
+	}
+	return rules
+}
+
+// excludes returns the rules of a repository's info/exclude, which a linked
+// worktree shares with its main one.
+func excludes(repo string) *ignores {
+	follow := func(from, to string) string {
+		if to = strings.TrimSpace(to); filepath.IsAbs(to) {
+			return to
+		}
+		return filepath.Join(from, to)
+	}
+	git := filepath.Join(repo, ".git")
+	if target, ok := strings.CutPrefix(readSmall(git), "gitdir:"); ok {
+		git = follow(repo, target)
+		git = follow(git, readSmall(filepath.Join(git, "commondir")))
+	}
+	return (*ignores)(nil).with(repo, filepath.Join(git, "info", "exclude"))
+}
+
+// readSmall returns a regular file's text, or "" if it cannot be had.
+func readSmall(path string) string {
+	f, _, err := fspath.Open(path)
+	if err != nil {
+		return ""
+	}
+	defer f.Close()
+	content, _ := text.Read(f, path, maxIgnoreBytes)
+	return content
+}
+
+// with adds the rules in file, which are relative to dir.
+func (ig *ignores) with(dir, file string) *ignores {
+	rules := parseRules(readSmall(file))
+	if len(rules) == 0 {
+		return ig
+	}
+	return &ignores{parent: ig, dir: withSeparator(dir), rules: rules}
+}
+
+func parseRules(content string) []rule {
+	var rules []rule
+	for line := range strings.SplitSeq(content, "\n") {
+		if line = trimSpaces(line); line == "" || line[0] == '#' {
+			continue
+		}
+		var r rule
+		line, r.negated = strings.CutPrefix(line, "!")
+		line, r.dirOnly = strings.CutSuffix(line, "/")
+		r.anchored = strings.Contains(line, "/")
+		parts := strings.Split(strings.TrimPrefix(line, "/"), "/")
+		if isGlobstar(parts[len(parts)-1]) {
+			parts = append(parts, "*") // "a/**" is all that is inside a, and not a itself
+		}
+		r.folders, r.name = parts[:len(parts)-1], parts[len(parts)-1]
+		rules = append(rules, r)
+	}
+	return rules
+}
+
+// trimSpaces drops trailing spaces, but for one that a backslash protects.
+func trimSpaces(line string) string {
+	trimmed := strings.TrimRight(line, " ")
+	if backslashes := len(trimmed) - len(strings.TrimRight(trimmed, `\`)); backslashes%2 == 1 && trimmed != line {
+		return trimmed + " "
+	}
+	return trimmed
+}
+
+// ignore reports whether git ignores a path whose folder it does not.
+func (ig *ignores) ignore(path string, isDir bool) bool {
+	for ; ig != nil; ig = ig.parent {
+		folder, name := filepath.Split(path[len(ig.dir):])
+		for _, r := range slices.Backward(ig.rules) {
+			if (isDir || !r.dirOnly) && matchName(r.name, name) && (!r.anchored || matchFolders(r.folders, filepath.ToSlash(folder))) {
+				return !r.negated
+			}
+		}
+	}
+	return false
+}

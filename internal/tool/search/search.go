@@ -1,0 +1,110 @@
+// Package search holds the grep and glob tools, and the walk that they share.
+package search
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"unicode"
+
+	"github.com/reins/reins/internal/fspath"
+	"github.com/reins/reins/internal/tool"
+	"github.com/reins/reins/protocol"
+)
+
+// The limits of one result.
+const (
+	maxFiles       = 500
+	maxOutputBytes = 32 << 10
+)
+
+// New returns one thread's search tools. They call env.Hidden from several goroutines at once.
+func New(env tool.Env) tool.Kit {
+	return tool.Set{grepTool{env}, globTool{env}}
+}
+
+// scope is where one call searches.
+type scope struct {
+	env   tool.Env
+	tool  string
+	place fspath.Place
+}
+
+func newScope(env tool.Env, name, path string) (scope, error) {
+	place, err := fspath.Locate(env.Workspace, env.Environ, path)
+	if err != nil {
+		return scope{}, invalid("%v", err)
+	}
+	return scope{env, name, place}, nil
+}
+
+// action wraps run, which is called only if the place is still there.
+func (s scope) action(description string, run func(context.Context) (string, error)) tool.Action {
+	return tool.Action{
+		Access:      tool.Access{Effect: tool.Read, Paths: []string{s.place.Real}, Named: []string{s.place.Named}},
+		Description: description + " in " + s.place.Describe(),
+		Run: func(ctx context.Context, _ func(string)) (tool.Result, error) {
+			if err := s.place.Verify(); err != nil {
+				return tool.Result{}, err
+			}
+			switch info, err := os.Lstat(s.place.Real); {
+			case errors.Is(err, fs.ErrNotExist):
+				return tool.Result{}, invalid("%s does not exist; search from a folder above it", s.place)
+			case err != nil:
+				return tool.Result{}, err
+			case !info.IsDir() && !info.Mode().IsRegular():
+				return tool.Result{}, invalid("%s is neither a folder nor a regular file", s.place)
+			}
+			content, err := run(ctx)
+			return tool.Result{Content: content}, err
+		},
+	}
+}
+
+// hidden reports whether policy keeps a file out, under any of its names.
+func (s scope) hidden(e entry) bool {
+	if s.env.Hidden == nil {
+		return false
+	}
+	return s.env.Hidden(s.tool, e.path) ||
+		e.kind&fs.ModeSymlink != 0 && s.env.Hidden(s.tool, fspath.Resolve(e.path)) ||
+		s.place.Named != s.place.Real && s.env.Hidden(s.tool, filepath.Join(s.place.Named, e.path[len(s.place.Real):]))
+}
+
+// name spells a path for the model, on one line.
+func (s scope) name(path string) string {
+	name := fspath.Short(s.env.Workspace, path)
+	if strings.ContainsFunc(name, unicode.IsControl) {
+		return strconv.Quote(name)
+	}
+	return name
+}
+
+// report is a result being written.
+type report struct {
+	strings.Builder
+	hidden, unreadable int
+}
+
+// finish returns the result, or none if it is empty, and says what was left out.
+func (r *report) finish(none string) string {
+	if r.Len() == 0 {
+		r.WriteString(none + " Files that .gitignore lists are skipped unless \"path\" names them or their folder.\n")
+	}
+	if r.hidden > 0 {
+		fmt.Fprintf(r, "[Files left out by permission rules: %d.]\n", r.hidden)
+	}
+	if r.unreadable > 0 {
+		fmt.Fprintf(r, "[Files or folders that could not be read: %d.]\n", r.unreadable)
+	}
+	return strings.ToValidUTF8(strings.TrimSuffix(r.String(), "\n"), "\ufffd")
+}
+
+func invalid(format string, args ...any) error {
+	return tool.Errorf(protocol.InvalidInput, format, args...)
+}

@@ -1,0 +1,137 @@
+package search
+
+import (
+	"context"
+	"io/fs"
+	"iter"
+	"math"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+	"sync"
+)
+
+const anyDepth = math.MaxInt
+
+// entry is a file or a link, or else a folder that could not be read.
+type entry struct {
+	path string
+	rel  string // from the root of the walk, with slashes
+	kind fs.FileMode
+	err  error
+}
+
+// Files returns the first limit files under root that git would not ignore,
+// as relative paths with slashes.
+func Files(ctx context.Context, root string, limit int) ([]string, error) {
+	files := []string{}
+	for e := range walk(ctx, filepath.Clean(root), anyDepth) {
+		switch {
+		case len(files) >= limit:
+			return files, nil
+		case e.err == nil:
+			files = append(files, e.rel)
+		case e.rel == "":
+			return nil, e.err
+		}
+	}
+	return files, ctx.Err()
+}
+
+// walk yields the files at or under root that are not ignored, depth first and
+// by name, down to depth levels. It follows no link, and stops when ctx ends.
+func walk(ctx context.Context, root string, depth int) iter.Seq[entry] {
+	return func(yield func(entry) bool) {
+		if info, err := os.Stat(root); err == nil && info.Mode().IsRegular() {
+			yield(entry{path: root, rel: filepath.Base(root)})
+			return
+		}
+		ctx, cancel := context.WithCancel(ctx)
+		w := walker{ahead: make(chan func() []child, 4096)}
+		var readers sync.WaitGroup
+		defer readers.Wait()
+		defer close(w.ahead)
+		defer cancel()
+		for range workers() {
+			readers.Go(func() {
+				for list := range w.ahead {
+					if ctx.Err() == nil {
+						list()
+					}
+				}
+			})
+		}
+		w.visit(ctx, list(entry{path: root}, inherited(root)), depth, yield)
+	}
+}
+
+func workers() int { return min(runtime.GOMAXPROCS(0), 12) }
+
+// walker goes through a tree in order, while others list the folders ahead of it.
+type walker struct{ ahead chan func() []child }
+
+// child is a file, or a folder whose children are listed once, by whoever asks first.
+type child struct {
+	entry
+	children func() []child
+}
+
+func (w walker) visit(ctx context.Context, children []child, depth int, yield func(entry) bool) bool {
+	for _, c := range children {
+		if c.children != nil && depth > 1 {
+			select {
+			case w.ahead <- c.children:
+			default: // it is listed when its turn comes
+			}
+		}
+	}
+	for i, c := range children {
+		children[i] = child{} // let a finished subtree be collected
+		switch {
+		case ctx.Err() != nil:
+			return false
+		case c.children == nil && !yield(c.entry):
+			return false
+		case c.children != nil && depth > 1 && !w.visit(ctx, c.children(), depth-1, yield):
+			return false
+		}
+	}
+	return true
+}
+
+// list returns what dir holds and does not ignore.
+func list(dir entry, rules *ignores) []child {
+	found, err := os.ReadDir(dir.path)
+	if err != nil {
+		dir.err = err
+		return []child{{entry: dir}}
+	}
+	has := func(name string) bool {
+		return slices.ContainsFunc(found, func(e fs.DirEntry) bool { return e.Name() == name })
+	}
+	if has(".git") {
+		rules = excludes(dir.path) // a repository's rules start afresh
+	}
+	if has(".gitignore") {
+		rules = rules.with(dir.path, filepath.Join(dir.path, ".gitignore"))
+	}
+	prefix, rel := withSeparator(dir.path), strings.TrimPrefix(dir.rel+"/", "/")
+	children := make([]child, 0, len(found))
+	for _, e := range found {
+		c := child{entry: entry{path: prefix + e.Name(), rel: rel + e.Name(), kind: e.Type()}}
+		if e.Name() == ".git" || c.kind&^(fs.ModeDir|fs.ModeSymlink) != 0 || rules.ignore(c.path, e.IsDir()) {
+			continue
+		}
+		if folder := c.entry; e.IsDir() {
+			c.children = sync.OnceValue(func() []child { return list(folder, rules) })
+		}
+		children = append(children, c)
+	}
+	return children
+}
+
+func withSeparator(dir string) string {
+	return strings.TrimSuffix(dir, string(filepath.Separator)) + string(filepath.Separator)
+}
