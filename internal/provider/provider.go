@@ -144,6 +144,9 @@ type Body struct {
 type Delta struct {
 	Text      string
 	Reasoning bool
+	// Restart withdraws the deltas before this one, as when text turns out to
+	// have been reasoning. Ask reports it as a Discard.
+	Restart bool
 }
 
 // Reply is what a model call produced.

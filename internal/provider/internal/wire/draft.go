@@ -1,0 +1,171 @@
+package wire
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/reins/reins/internal/provider"
+	"github.com/reins/reins/protocol"
+	"github.com/tidwall/gjson"
+)
+
+// The limits of one reply, far above what any model's output allowance comes to.
+const (
+	maxReplyBytes = 16 << 20
+	maxCalls      = 512
+)
+
+// Draft is a reply as it arrives.
+type Draft struct {
+	// Usage is left zero if the server sends no counts.
+	Usage provider.Usage
+	// Finished reports that the model has stopped, though usage may follow,
+	// and Ended that the stream has no more to say. Either completes the reply.
+	Finished, Ended, Truncated bool
+
+	emit            func(provider.Delta)
+	text, reasoning runes
+	calls           []*Call
+	size            int
+}
+
+// Call is a tool call as it arrives.
+type Call struct {
+	ID, Name  string
+	arguments strings.Builder
+}
+
+// Say adds text and passes it on.
+func (d *Draft) Say(piece string) {
+	d.Spend(len(piece))
+	if piece = d.text.add(piece); piece != "" {
+		d.emit(provider.Delta{Text: piece})
+	}
+}
+
+// Think adds reasoning and passes it on.
+func (d *Draft) Think(piece string) {
+	d.Spend(len(piece))
+	if piece = d.reasoning.add(piece); piece != "" {
+		d.emit(provider.Delta{Text: piece, Reasoning: true})
+	}
+}
+
+// Text is the text so far.
+func (d *Draft) Text() string { return d.text.String() }
+
+// Reasoning is the reasoning so far.
+func (d *Draft) Reasoning() string { return d.reasoning.String() }
+
+// Restart takes back the text and reasoning so far.
+func (d *Draft) Restart() {
+	d.text, d.reasoning = runes{}, runes{}
+	d.emit(provider.Delta{Restart: true})
+}
+
+// StartCall adds a tool call.
+func (d *Draft) StartCall(id, name string) *Call {
+	d.Spend(len(id) + len(name))
+	d.calls = append(d.calls, &Call{ID: id, Name: name})
+	return d.calls[len(d.calls)-1]
+}
+
+// Extend adds to a call's arguments: a piece of their text, or the object itself.
+func (d *Draft) Extend(c *Call, piece gjson.Result) {
+	s := piece.String()
+	d.Spend(len(s))
+	c.arguments.WriteString(s)
+}
+
+// Empty reports that no arguments have arrived.
+func (c *Call) Empty() bool { return c.arguments.Len() == 0 }
+
+// Whole reports that the arguments so far are a JSON value.
+func (c *Call) Whole() bool { return validJSON(c.arguments.String()) }
+
+// Spend counts n bytes that a decoder keeps toward the reply's limit.
+func (d *Draft) Spend(n int) { d.size += n }
+
+func (d *Draft) tooLarge() bool { return d.size > maxReplyBytes || len(d.calls) > maxCalls }
+
+// partial is what can be kept of a reply that did not complete.
+func (d *Draft) partial() provider.Reply {
+	return provider.Reply{Message: provider.Message{Role: provider.Assistant, Text: d.Text(), Reasoning: d.Reasoning()}}
+}
+
+func (d *Draft) reply(route provider.Route, req provider.Request, opaque any) (provider.Reply, error) {
+	reply := d.partial()
+	m := &reply.Message
+	for i, c := range d.calls {
+		call := provider.Call{ID: c.ID, Name: strings.ToValidUTF8(strings.TrimSpace(c.Name), "\uFFFD")}
+		call.Arguments, call.Malformed = parseArguments(c.arguments.String())
+		if d.Truncated && i == len(d.calls)-1 && (c.Empty() || call.Malformed != "") {
+			call.Malformed = "the reply reached the output limit before the arguments were complete; do the work in smaller calls"
+		}
+		m.Calls = append(m.Calls, call)
+	}
+	if opaque != nil {
+		data, err := protocol.Marshal(opaque)
+		if err != nil {
+			return d.partial(), fmt.Errorf("keep the reply's reasoning: %w", err)
+		}
+		m.Opaque = &provider.Opaque{Dialect: route.Dialect, Model: route.Model, Data: bytes.ToValidUTF8(data, []byte("\uFFFD"))}
+	}
+	reply.Usage, reply.Truncated = d.Usage, d.Truncated
+	if d.Usage.Input <= 0 && d.Usage.Output <= 0 {
+		reply.Usage = provider.Usage{Input: req.Tokens(), Output: m.Tokens(), Estimated: true}
+	}
+	if reply.Usage.CostUSD == nil {
+		reply.Usage.CostUSD = cost(route, reply.Usage)
+	}
+	return reply, nil
+}
+
+func cost(route provider.Route, u provider.Usage) *float64 {
+	if route.Price == nil {
+		return nil
+	}
+	price, read := *route.Price, 0
+	if u.CacheRead != nil {
+		read = *u.CacheRead
+	}
+	if route.CacheTTL == "1h" && route.Dialect == provider.DialectAnthropic {
+		price.CacheWrite = 2 * price.Input // a listed price is for five minutes
+	}
+	// A price of 0 for cached tokens means that none is listed, not that they are free.
+	usd := (float64(max(u.Input-read-u.CacheWrite, 0))*price.Input + float64(u.Output)*price.Output +
+		float64(read)*cmp.Or(price.CacheRead, price.Input) + float64(u.CacheWrite)*cmp.Or(price.CacheWrite, price.Input)) / 1e6
+	return &usd
+}
+
+// Count reads a token count that a server may leave out.
+func Count(v gjson.Result) *int {
+	if v.Type != gjson.Number {
+		return nil
+	}
+	return new(int(v.Int()))
+}
+
+// runes gathers pieces of text into valid UTF-8, even if a character is split between two.
+type runes struct {
+	strings.Builder
+	held string
+}
+
+// add returns what piece adds to the text.
+func (r *runes) add(piece string) string {
+	piece, r.held = r.held+piece, ""
+	if !utf8.ValidString(piece) {
+		for i := max(len(piece)-utf8.UTFMax+1, 0); i < len(piece); i++ {
+			if !utf8.FullRuneInString(piece[i:]) {
+				piece, r.held = piece[:i], piece[i:]
+			}
+		}
+		piece = strings.ToValidUTF8(piece, "\uFFFD")
+	}
+	r.WriteString(piece)
+	return piece
+}

@@ -1,0 +1,114 @@
+// Package wire is what the dialects share: the HTTP exchange, the reading of
+// streams and errors, and the repairs that make any history fit to send.
+package wire
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+
+	"github.com/reins/reins/internal/provider"
+	"github.com/tidwall/gjson"
+)
+
+// Dialect is what differs between one wire format and the next.
+type Dialect interface {
+	Endpoint() string
+	// Sign adds the key, which may be empty, and the dialect's own headers.
+	Sign(h http.Header, key string)
+	Encode(provider.Request) (provider.Body, error)
+	// Decode starts to read one reply into draft.
+	Decode(draft *Draft) Decoder
+	// Cure names a quirk that may get a refused request through, or is empty.
+	Cure(provider.Request, *Complaint) string
+}
+
+// Decoder reads one reply.
+type Decoder interface {
+	// Event takes the next event, or the whole of a reply that was not
+	// streamed. An error is a *Complaint.
+	Event(gjson.Result) error
+	// Close flushes what is held back. It returns the blocks to replay with the message, or nil.
+	Close() any
+}
+
+// New binds a route to its dialect.
+func New(route provider.Route, dialect Dialect) provider.Model {
+	return &model{Dialect: dialect, route: route}
+}
+
+type model struct {
+	Dialect
+	route provider.Route
+}
+
+func (m *model) Route() provider.Route { return m.route }
+
+func (m *model) Stream(ctx context.Context, req provider.Request, body provider.Body, emit func(provider.Delta)) (provider.Reply, error) {
+	draft := &Draft{emit: emit}
+	decoder := m.Decode(draft)
+	x := &exchange{model: m, key: m.route.APIKey}
+	err := x.run(ctx, body.Bytes, draft, decoder)
+	opaque := decoder.Close()
+	switch {
+	case err == nil:
+		return draft.reply(m.route, req, opaque)
+	case ctx.Err() != nil:
+		return draft.partial(), ctx.Err()
+	}
+	failure := x.explain(err)
+	if c := (*Complaint)(nil); errors.As(err, &c) {
+		failure.Cure = m.cure(req, c, failure.Kind)
+	}
+	return draft.partial(), failure
+}
+
+// cure gives only quirks that the request lacks, so each is tried once.
+func (m *model) cure(req provider.Request, c *Complaint, kind provider.Kind) provider.Quirks {
+	// Some servers refuse a picture with 404 or 500, and too many with 413.
+	if kind != provider.Auth && kind != provider.Quota && kind != provider.RateLimited {
+		if quirks := cureImages(req, c); len(quirks) > 0 {
+			return quirks
+		}
+	}
+	if kind != provider.Refused {
+		return nil
+	}
+	for _, quirk := range []string{m.Cure(req, c), cureShared(req, c)} {
+		if quirk != "" && !slices.Contains(req.Quirks, quirk) {
+			return provider.Quirks{quirk}
+		}
+	}
+	return nil
+}
+
+// HostIs reports whether the route leads to one of the domains, or a host under it.
+func HostIs(route provider.Route, domains ...string) bool {
+	u, err := url.Parse(route.BaseURL)
+	if err != nil {
+		return false
+	}
+	host := "." + strings.ToLower(u.Hostname())
+	return slices.ContainsFunc(domains, func(d string) bool { return strings.HasSuffix(host, "."+d) })
+}
+
+// Join adds path to a base URL, ahead of any query such as Azure's api-version.
+func Join(base, path string) string {
+	if base, query, ok := strings.Cut(base, "?"); ok {
+		return strings.TrimRight(base, "/") + path + "?" + query
+	}
+	return strings.TrimRight(base, "/") + path
+}
+
+// Bearer signs a request as OpenAI's dialects do.
+type Bearer struct{}
+
+// Sign implements Dialect.
+func (Bearer) Sign(h http.Header, key string) {
+	if key != "" {
+		h.Set("Authorization", "Bearer "+key)
+	}
+}

@@ -1,0 +1,115 @@
+package provider_test
+
+import (
+	"context"
+	"errors"
+	"testing"
+
+	"github.com/reins/reins/internal/fakemodel"
+	"github.com/reins/reins/internal/provider"
+	"github.com/tidwall/gjson"
+)
+
+// stage sets a session up for one case of the suite. A scripted server plays
+// the steps, and a real one is left to do as its model sees fit.
+type stage func(t *testing.T, d dialect, steps ...fakemodel.Step) *session
+
+func TestScripted(t *testing.T) {
+	suite(t, func(t *testing.T, d dialect, steps ...fakemodel.Step) *session { return d.start(t, steps...) })
+}
+
+// suite is what must hold in every dialect, whatever the model says.
+func suite(t *testing.T, start stage) {
+	for name, test := range map[string]func(*testing.T, dialect, stage){
+		"text": streamsText, "tool round trip": roundTrip, "output limit": truncates,
+		"cancel": keepsTextOnCancel, "damaged history": survivesDamage, "change of dialect": changesDialect,
+	} {
+		t.Run(name, func(t *testing.T) { eachDialect(t, func(t *testing.T, d dialect) { test(t, d, start) }) })
+	}
+}
+
+const (
+	askForText = "Tell me a long story about a horse."
+	askForCall = "Read the file notes.txt."
+)
+
+func streamsText(t *testing.T, d dialect, start stage) {
+	s := start(t, d, fakemodel.Say("Once ", "upon <a> 時"))
+	s.req.Tools, s.req.Messages = nil, []provider.Message{user(askForText)}
+	reply := s.ask()
+	if u := reply.Usage; reply.Message.Text == "" || u.Estimated || u.Input == 0 || u.Output == 0 {
+		t.Errorf("got %+v, want text and the server's counts", reply)
+	}
+	equal(t, "statuses", s.statuses, nil)
+}
+
+func callRead(s *session) {
+	s.t.Helper()
+	s.add(user(askForCall))
+	reply := s.ask()
+	if len(reply.Message.Calls) == 0 {
+		s.t.Fatalf("got %+v, want a call", reply.Message)
+	}
+	if c := reply.Message.Calls[0]; c.ID == "" || c.Name != "read" || c.Malformed != "" || gjson.GetBytes(c.Arguments, "path").Type != gjson.String {
+		s.t.Fatalf("got %+v (%s), want a call of read with a path", c, c.Arguments)
+	}
+	s.answer(reply, "The horse is called Pepper.")
+}
+
+func roundTrip(t *testing.T, d dialect, start stage) {
+	s := start(t, d, fakemodel.Call("read", `{"path":"notes.txt"}`), fakemodel.Say("Pepper."))
+	s.req.Messages = nil
+	callRead(s)
+	if m := s.ask().Message; m.Text == "" && len(m.Calls) == 0 {
+		t.Error("the model had nothing to say to the result")
+	}
+	equal(t, "statuses", s.statuses, nil)
+}
+
+func truncates(t *testing.T, d dialect, start stage) {
+	s := start(t, d, fakemodel.Reply(fakemodel.Say("Once"), fakemodel.Truncate()))
+	s.req.Tools, s.req.Messages, s.route.MaxOutput = nil, []provider.Message{user(askForText)}, 4
+	if reply := s.ask(); !reply.Truncated || reply.Message.Text == "" {
+		t.Errorf("got %+v, want truncated text", reply)
+	}
+}
+
+func keepsTextOnCancel(t *testing.T, d dialect, start stage) {
+	s := start(t, d, fakemodel.Hold(nil, "Once"), fakemodel.Say("ok"))
+	s.req.Tools, s.req.Messages = nil, []provider.Message{user(askForText)}
+	ctx, cancel := context.WithCancel(t.Context())
+	s.onDelta = cancel
+	reply, err := provider.Ask(ctx, d.new(s.route), s.req, s.observer())
+	if !errors.Is(err, context.Canceled) || s.shown == "" || reply.Message.Text != s.shown {
+		t.Fatalf("got %+v, %v after showing %q", reply, err, s.shown)
+	}
+	s.add(reply.Message, user("Go on."))
+	s.ask()
+}
+
+func survivesDamage(t *testing.T, d dialect, start stage) {
+	s := start(t, d, fakemodel.Say("ok"))
+	s.req.Messages = []provider.Message{
+		result("stray", "lost"),
+		assistant("", call("a", "read", `{"path":"x"}`), call("a", "no such.tool", `{"path":`)),
+		result("a", ""),
+		assistant(" \n"),
+		user(""),
+		assistant("Reading.", call("", "read", "")),
+		user("Say hello."),
+	}
+	s.ask()
+	equal(t, "statuses", s.statuses, nil)
+}
+
+func changesDialect(t *testing.T, d dialect, start stage) {
+	think := fakemodel.Reply(fakemodel.Think("hm"), fakemodel.Call("read", `{"path":"notes.txt"}`))
+	s := start(t, d, think, fakemodel.Forever(fakemodel.Say("Pepper.")))
+	s.req.Messages = nil
+	callRead(s)
+	for _, s.dialect = range dialects {
+		s.answer(s.ask(), "The same.")
+		s.add(user("Thanks."))
+	}
+	equal(t, "statuses", s.statuses, nil)
+}
