@@ -1,0 +1,154 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/reins/reins/internal/policy"
+	"github.com/reins/reins/internal/provider"
+	"github.com/reins/reins/internal/store"
+	"github.com/reins/reins/internal/text"
+	"github.com/reins/reins/internal/tool"
+	"github.com/reins/reins/protocol"
+)
+
+const maxTitleRunes = 80
+
+// begin freezes the route, applies the gate and stores the message. If it
+// fails, no turn has started and nothing is stored.
+func (j *job) begin(ctx context.Context, message protocol.SendMessage) (*turn, error) {
+	model, err := j.resolve(ctx, message.ModelProvider, message.Model, false)
+	if err != nil && ctx.Err() == nil { // a cancelled turn needs no model, and still keeps its message
+		return nil, err
+	}
+	t, o, err := j.plan(ctx, message, model)
+	if err != nil {
+		return nil, err
+	}
+	j.locked(func(th *thread) {
+		th.openTurn(protocol.NewID("turn"))
+		th.row.Title = cmp.Or(th.row.Title, text.Line(message.Content, maxTitleRunes), "(image)")
+		var id string
+		for _, e := range o.entries {
+			id = th.record(e)
+		}
+		th.emit(protocol.UserMessage{EntryID: id, Content: message.Content, Provenance: message.Provenance, Images: len(message.Images)})
+		if model != nil {
+			th.setRoute(model.Route())
+		}
+		if th.state.Mode != o.mode {
+			th.state.Mode = o.mode
+			th.emit(protocol.ModeChanged{Mode: o.mode, ApprovalMode: o.posture})
+		}
+		for _, notice := range o.notices {
+			th.emit(protocol.Status{Message: notice})
+		}
+		if o.repin {
+			th.pin(t.epoch, o.breaks...)
+		}
+	})
+	return t, nil
+}
+
+// opening is what starting a turn changes in its thread.
+type opening struct {
+	extension
+	// mode is the gated mode, which the thread keeps, and posture the thread's own.
+	mode, posture string
+	notices       []string
+}
+
+// plan works out the turn that a message would start, and changes nothing.
+// Previews call it too, so what they show is what is sent.
+func (j *job) plan(ctx context.Context, message protocol.SendMessage, model provider.Model) (*turn, opening, error) {
+	e := j.thread.engine
+	t := &turn{job: j, message: message, model: model, asking: make(chan struct{}, 1)}
+	var o opening
+	settings, err := e.opts.Settings(j.workspace)
+	if err != nil {
+		return nil, o, err
+	}
+	var leaf string
+	j.locked(func(th *thread) {
+		t.box, leaf, o.posture = th.toolbox(j.workspace), th.row.Leaf, th.posture(th.state, settings)
+	})
+	before, err := e.loadConversation(j.ThreadID, leaf)
+	if err != nil {
+		return nil, o, err
+	}
+	images, err := parseImages(message.Images)
+	if err != nil {
+		return nil, o, err
+	}
+	t.tools = byName(append(t.box.Tools(ctx), j.dynamicTools(message)...))
+
+	in := input{
+		content: message.Content, images: images, provenance: message.Provenance,
+		date: e.opts.Now().Format("2006-01-02"), workspace: j.workspace, tools: catalog(t.tools, message.AllowedTools),
+	}
+	if model != nil {
+		in.model = modelID(model.Route())
+	}
+	in.instructions, o.notices = readInstructions(e.opts.Home, j.workspace)
+	in.mode, in.posture = policy.Gate(message.Provenance, message.Mode, o.posture)
+	o.mode = in.mode
+	if mode, posture := policy.Gate(protocol.ExternalUser, message.Mode, o.posture); mode != in.mode || posture != in.posture || j.losesGrants(message) {
+		o.notices = append(o.notices, fmt.Sprintf("This message comes from %q, not from the user, so its turn runs in %s mode with no automatic approval.",
+			message.Provenance, in.mode))
+	}
+	t.conversation, o.extension = before.extend(in)
+	return t, o, nil
+}
+
+// losesGrants reports whether the gate sets aside grants that the user gave.
+func (j *job) losesGrants(message protocol.SendMessage) (loses bool) {
+	j.locked(func(t *thread) { loses = message.Provenance != protocol.ExternalUser && len(t.grants) > 0 })
+	return loses
+}
+
+func byName(tools []tool.Tool) map[string]tool.Tool {
+	named := make(map[string]tool.Tool, len(tools))
+	for _, t := range tools {
+		named[t.Spec().Name] = t
+	}
+	return named
+}
+
+// resolve finds the route for the given connection and model. What is left out
+// comes from the thread, but a connection alone means its default model.
+func (j *job) resolve(ctx context.Context, connection, model *string, offline bool) (provider.Model, error) {
+	e := j.thread.engine
+	keys, err := e.store.Keys(store.SessionScope, j.ThreadID)
+	if err != nil {
+		return nil, err
+	}
+	choice := provider.Choice{
+		Workspace: j.workspace, Effort: keys[protocol.KeyEffort], Offline: offline,
+		Connection: strings.TrimSpace(deref(connection)), Model: strings.TrimSpace(deref(model)),
+	}
+	if choice.Connection == "" {
+		choice.Connection, choice.Model = keys[protocol.KeyConnection], cmp.Or(choice.Model, keys[protocol.KeyModel])
+	}
+	return e.opts.Router.Resolve(ctx, choice)
+}
+
+// setModel runs a set_model op.
+func (j *job) setModel(ctx context.Context, op protocol.SetModel) error {
+	model, err := j.resolve(ctx, op.ModelProvider, &op.Model, false)
+	if err == nil {
+		j.locked(func(t *thread) { t.setRoute(model.Route()) })
+	}
+	return err
+}
+
+// setRoute stages a route as the thread's own, and announces it if it is new.
+func (t *thread) setRoute(route provider.Route) {
+	t.batch.Keys = map[string]string{protocol.KeyConnection: route.Connection, protocol.KeyModel: route.Model}
+	t.touch()
+	if now := (protocol.RouteChanged{Connection: route.Connection, Model: route.Model, ContextWindow: route.ContextWindow}); now != t.state.Route {
+		t.state.Route = now
+		t.emit(now)
+	}
+}

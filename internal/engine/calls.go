@@ -1,0 +1,152 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/reins/reins/internal/policy"
+	"github.com/reins/reins/internal/provider"
+	"github.com/reins/reins/internal/tool"
+	"github.com/reins/reins/protocol"
+)
+
+const (
+	maxParallelCalls  = 16
+	heartbeatInterval = 10 * time.Second
+)
+
+// runCalls gives every call of a reply a result, even after a cancel.
+// Neighbouring read-only calls run together, and the others alone, in order.
+func (t *turn) runCalls(ctx context.Context, calls []provider.Call) {
+	for len(calls) > 0 {
+		n := 1
+		for n < min(len(calls), maxParallelCalls) && t.readOnly(calls[0]) && t.readOnly(calls[n]) {
+			n++
+		}
+		t.runGroup(ctx, calls[:n])
+		calls = calls[n:]
+	}
+}
+
+func (t *turn) readOnly(call provider.Call) bool {
+	known := t.tools[call.Name]
+	return known != nil && known.Spec().ReadOnly
+}
+
+// runGroup runs calls at once and records their results in call order, so
+// that the history does not depend on timing.
+func (t *turn) runGroup(ctx context.Context, calls []provider.Call) {
+	t.announceCalls(calls...)
+	outcomes := make([]chan outcome, len(calls))
+	for i, call := range calls {
+		outcomes[i] = make(chan outcome, 1)
+		go func() {
+			outcomes[i] <- t.thread.engine.attempt(ctx, func() (tool.Result, error) { return t.runCall(ctx, call) })
+		}()
+	}
+	for i, call := range calls {
+		o := <-outcomes[i]
+		result := o.forModel(call.ID)
+		t.locked(func(th *thread) {
+			t.record(th, result)
+			th.emit(protocol.ToolCallComplete{ToolCallID: call.ID, ToolName: call.Name, Result: o.forClient()})
+		})
+	}
+}
+
+// announceCalls commits tool_call_started before anything runs, so that no
+// crash can make a call run twice. If that fails, the job is cancelled.
+func (j *job) announceCalls(calls ...provider.Call) {
+	j.locked(func(t *thread) {
+		for _, call := range calls {
+			t.emit(protocol.ToolCallStarted{ToolCallID: call.ID, ToolName: call.Name, Input: call.Arguments})
+		}
+		_ = t.flush()
+	})
+}
+
+func (t *turn) runCall(ctx context.Context, call provider.Call) (tool.Result, error) {
+	known, err := t.find(call)
+	if err != nil {
+		return tool.Result{}, err
+	}
+	var rules policy.Context
+	t.locked(func(th *thread) { rules, err = th.authority(t.workspace, th.state, t.message.Provenance) })
+	if err != nil {
+		return tool.Result{}, denied("the permission rules cannot be read: " + err.Error())
+	}
+	rules.AllowedTools = t.message.AllowedTools
+	ctx = context.WithValue(ctx, callIDKey{}, call.ID)
+	action, err := t.box.clear(ctx, known, call.Arguments, rules, func(a tool.Action, v policy.Verdict) error {
+		return t.approve(ctx, call, a, v)
+	})
+	if err != nil {
+		return tool.Result{}, err
+	}
+	return t.perform(ctx, call.ID, action)
+}
+
+// find returns the tool that a well-formed call names.
+func (t *turn) find(call provider.Call) (tool.Tool, error) {
+	known := t.tools[call.Name]
+	if known == nil {
+		offered := slices.DeleteFunc(slices.Sorted(maps.Keys(t.tools)), func(name string) bool {
+			return !policy.ToolAllowed(t.message.AllowedTools, name)
+		})
+		return nil, tool.Errorf(protocol.NotAvailable, "there is no tool %.80q; the tools are: %s", call.Name, cmp.Or(strings.Join(offered, ", "), "none"))
+	}
+	if call.Malformed != "" {
+		return nil, tool.Errorf(protocol.InvalidInput, "the call did not run: %s", call.Malformed)
+	}
+	return known, nil
+}
+
+// perform runs an action, passing on its output, or a heartbeat while it is silent.
+func (j *job) perform(ctx context.Context, callID string, action tool.Action) (tool.Result, error) {
+	var heartbeat *time.Timer // nil once the action has ended; guarded by the thread's mutex
+	whileRunning := func(f func(*thread)) {
+		j.locked(func(t *thread) {
+			if heartbeat != nil {
+				heartbeat.Reset(heartbeatInterval)
+				f(t)
+			}
+		})
+	}
+	j.locked(func(*thread) {
+		heartbeat = time.AfterFunc(heartbeatInterval, func() {
+			whileRunning(func(t *thread) { t.emit(protocol.ToolCallHeartbeat{ToolCallID: callID}) })
+		})
+	})
+	defer whileRunning(func(*thread) {
+		heartbeat.Stop()
+		heartbeat = nil
+	})
+	return action.Run(ctx, func(output string) {
+		if output != "" {
+			whileRunning(func(t *thread) { t.emitDelta(protocol.ExecCommandOutputDelta{ToolCallID: callID}, output) })
+		}
+	})
+}
+
+// forModel returns the outcome as the history keeps it.
+func (o outcome) forModel(callID string) entry {
+	m := provider.Message{Role: provider.ToolResult, CallID: callID, Text: o.Content, IsError: o.err != nil || o.Failed}
+	note := func(line string) { m.Text = strings.TrimLeft(strings.TrimRight(m.Text, "\n")+"\n"+line, "\n") }
+	if failure := o.forClient().Error; failure != nil {
+		note(fmt.Sprintf("Error (%s): %v", failure.Kind, failure))
+	}
+	for _, picture := range o.Images {
+		if image, err := provider.NewImage(picture.Data); err != nil {
+			note("An image was left out: " + err.Error())
+		} else {
+			m.Images = append(m.Images, image)
+		}
+	}
+	m.Text = strings.ToValidUTF8(cmp.Or(m.Text, "(no output)"), "\ufffd")
+	return entry{Message: m}
+}

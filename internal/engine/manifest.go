@@ -1,0 +1,107 @@
+package engine
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/reins/reins/internal/provider"
+)
+
+// manifest describes a request by sizes and hashes. It holds no message text,
+// secret, URL or path, so it is safe to paste into a bug report.
+type manifest struct{ session, route, tools, body fields }
+
+// fields is a JSON object that keeps its order.
+type fields []field
+
+type field struct {
+	key   string
+	value any
+}
+
+// newManifest returns the manifest of a request that has no route.
+func newManifest(requestedModel string, hypothetical bool, mode, posture string) manifest {
+	var requested any
+	if requestedModel != "" {
+		requested = requestedModel
+	}
+	prompt := []byte(strings.TrimSpace(basePrompt))
+	unavailable := fields{{"unavailable", fields{{"reason", "route-plan-failed"}, {"detail", nil}}}}
+	return manifest{
+		session: fields{
+			{"requested_model", requested},
+			{"hypothetical_prompt_supplied", hypothetical},
+			{"mode", mode},
+			{"approval_mode", posture},
+			{"base_prompt", fields{{"origin", "bundled"}, {"bytes", len(prompt)}, {"sha256", digest(prompt)}}},
+		},
+		route: unavailable, tools: unavailable, body: unavailable,
+	}
+}
+
+// describe fills in the sections that need a route.
+func (m *manifest) describe(model provider.Model, request provider.Request, body provider.Body) {
+	route, size := model.Route(), len(body.Bytes)
+	var window any
+	if route.ContextWindow > 0 {
+		window = route.ContextWindow
+	}
+	m.route = exact(fields{
+		{"provider_id", route.Connection},
+		{"dialect", route.Dialect},
+		{"wire_model", route.Model},
+		{"endpoint_fingerprint", digest([]byte(model.Endpoint()))},
+		{"context_limit_tokens", window},
+	})
+	m.tools = exact(fields{
+		{"active_tool_count", len(request.Tools)},
+		{"mcp_tool_count", 0},
+		{"active_tool_catalog_sha256", digest(mustEncode(request.Tools))},
+	})
+	m.body = exact(fields{
+		{"message_count", body.Messages},
+		{"body_canonical_json_bytes", size},
+		{"system_canonical_json_bytes", body.SystemBytes},
+		{"tool_schema_canonical_json_bytes", body.ToolBytes},
+		{"message_canonical_json_bytes", body.MessageBytes},
+		{"framing_canonical_json_bytes", size - body.SystemBytes - body.ToolBytes - body.MessageBytes},
+		{"estimates", fields{{"total_conservative", (size*105 + 399) / 400}}}, // bytes / 4 * 1.05, rounded up
+		{"body_sha256", digest(body.Bytes)},
+	})
+}
+
+func exact(f fields) fields { return fields{{"exact", f}} }
+
+// render returns the manifest as JSON, or as indented "key: value" lines.
+func (m manifest) render(asJSON bool) string {
+	all := fields{{"schema_version", 1}, {"session", m.session}, {"route", m.route}, {"tools", m.tools}, {"body", m.body}}
+	if asJSON {
+		return string(mustEncode(all))
+	}
+	var b strings.Builder
+	all.writeLines(&b, "")
+	return strings.TrimSuffix(b.String(), "\n")
+}
+
+func (f fields) writeLines(b *strings.Builder, indent string) {
+	for _, member := range f {
+		switch value := member.value.(type) {
+		case fields:
+			fmt.Fprintf(b, "%s%s:\n", indent, member.key)
+			value.writeLines(b, indent+"  ")
+		case nil:
+			fmt.Fprintf(b, "%s%s: null\n", indent, member.key)
+		default:
+			fmt.Fprintf(b, "%s%s: %v\n", indent, member.key, value)
+		}
+	}
+}
+
+// MarshalJSON implements json.Marshaler.
+func (f fields) MarshalJSON() ([]byte, error) {
+	members := make([]string, len(f))
+	for i, member := range f {
+		members[i] = fmt.Sprintf("%q:%s", member.key, mustEncode(member.value))
+	}
+	return []byte("{" + strings.Join(members, ",") + "}"), nil
+}

@@ -1,0 +1,61 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/reins/reins/internal/policy"
+	"github.com/reins/reins/internal/provider"
+	"github.com/reins/reins/internal/tool"
+	"github.com/reins/reins/protocol"
+)
+
+// shellTool is the tool that runs the user's own commands.
+const shellTool = "bash"
+
+type userCommand struct {
+	Command string `json:"command"`
+	Source  string `json:"source"`
+}
+
+// userShell runs the user's own command as a turn that has no model and leaves no history.
+func (j *job) userShell(ctx context.Context, op protocol.RunShellCommand) error {
+	call := provider.Call{Name: shellTool, Arguments: mustEncode(userCommand{op.Command, "user"})}
+	j.locked(func(t *thread) {
+		t.state.ShellTurns++
+		call.ID = fmt.Sprintf("user_shell_%d", t.state.ShellTurns)
+		t.openTurn(call.ID)
+	})
+	j.announceCalls(call)
+	o := j.thread.engine.attempt(ctx, func() (tool.Result, error) { return j.runUserCommand(ctx, call, op.Command) })
+	j.emit(protocol.ToolCallComplete{ToolCallID: call.ID, ToolName: call.Name, Result: o.forClient()})
+	switch {
+	case !o.Failed || o.err != nil:
+		return o.err
+	case o.Metadata != nil && o.Metadata.ExitCode != nil:
+		return fmt.Errorf("exit code %d", *o.Metadata.ExitCode)
+	default:
+		return errors.New("the command failed")
+	}
+}
+
+func (j *job) runUserCommand(ctx context.Context, call provider.Call, command string) (_ tool.Result, err error) {
+	var rules policy.Context
+	var box *toolbox
+	j.locked(func(t *thread) {
+		box = t.toolbox(j.workspace)
+		rules, err = t.authority(j.workspace, t.state, protocol.ExternalUser)
+	})
+	if err != nil {
+		return tool.Result{}, err
+	}
+	if verdict := policy.JudgeUserCommand(rules, command); verdict.Decision != policy.Allow {
+		return tool.Result{}, denied(verdict.Reason)
+	}
+	action, err := byName(box.Tools(ctx))[shellTool].Prepare(ctx, call.Arguments)
+	if err != nil {
+		return tool.Result{}, err
+	}
+	return j.perform(ctx, call.ID, action)
+}

@@ -1,0 +1,232 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"sync"
+
+	"github.com/reins/reins/internal/store"
+	"github.com/reins/reins/protocol"
+)
+
+// thread is what this process knows of a thread. Its methods expect mu to be held.
+//
+// A process owns a thread only while the thread has work. Each time it takes
+// ownership it reads the thread afresh, so nothing here can go stale.
+type thread struct {
+	engine *Engine
+	id     string
+	users  int // guarded by engine.mu
+
+	mu sync.Mutex
+	// rested is signalled whenever a job ends.
+	rested *sync.Cond
+	feeds  []*feed
+	// announced is the last seq that this process gave to the feeds.
+	announced uint64
+	tools     *toolbox
+	// grants holds the grouping keys approved for the session.
+	grants map[string]bool
+	// postureChosen reports that a change_mode has overruled Options.Posture.
+	postureChosen bool
+	// stopping refuses ops from a shutdown on, until a client attaches again.
+	stopping bool
+	// stopper is the session that waits for shutdown_complete.
+	stopper *string
+
+	*journal // nil unless this process owns the thread
+	queue    []protocol.OpEnvelope
+	job      *job
+}
+
+// state is the engine's part of a thread's row.
+type state struct {
+	Mode string `json:"mode"`
+	// Posture is empty until a change_mode, and the configuration then decides.
+	Posture string `json:"posture,omitempty"`
+	// Route is the one last announced.
+	Route      protocol.RouteChanged `json:"route,omitzero"`
+	ShellTurns int                   `json:"shell_turns,omitempty"`
+	// Turn is the open turn. Finding one in a thread that nobody owns means a crash.
+	Turn openTurn `json:"turn,omitzero"`
+}
+
+type openTurn struct {
+	ID        string `json:"id"`
+	SessionID string `json:"session_id"`
+	// Seq is that of its turn_started.
+	Seq uint64 `json:"seq"`
+}
+
+func stateOf(row store.Thread) (state, error) {
+	s := state{Mode: protocol.ModeAgent}
+	if row.State == nil {
+		return s, nil
+	}
+	if err := json.Unmarshal(row.State, &s); err != nil {
+		return s, fmt.Errorf("thread %s is damaged: %w", row.ID, err)
+	}
+	return s, nil
+}
+
+// own takes ownership of the thread and mends what its last owner left open.
+// After it succeeds, end with advance or release.
+func (t *thread) own() error {
+	for t.journal != nil && t.broken != nil {
+		t.rested.Wait()
+	}
+	if t.journal != nil {
+		return nil
+	}
+	lock, err := t.engine.store.Lock(t.id)
+	if err != nil {
+		return err
+	}
+	t.journal = &journal{lock: lock}
+	if err := t.load(); err != nil {
+		t.disown()
+		return err
+	}
+	return nil
+}
+
+func (t *thread) load() (err error) {
+	t.row, err = t.engine.store.Thread(t.id)
+	if errors.Is(err, store.ErrNoThread) {
+		t.row = store.Thread{ID: t.id, Workspace: t.engine.opts.Workspace}
+	} else if err != nil {
+		return err
+	}
+	if t.state, err = stateOf(t.row); err != nil || !t.exists() {
+		return err
+	}
+	return t.restore()
+}
+
+// exists reports whether the thread has a log.
+func (t *thread) exists() bool { return t.row.LastSeq > 0 }
+
+// create starts the log of a new thread.
+func (t *thread) create(sessionID string) {
+	t.row.CreatedAt = t.engine.opts.Now().UnixMilli()
+	t.emitFor(sessionID, "", protocol.ThreadCreated{Version: protocol.Version, Workspace: t.row.Workspace, ForkedFrom: t.row.ForkedFrom})
+}
+
+func (t *thread) disown() {
+	t.stopTimer()
+	t.lock.Unlock()
+	t.journal, t.queue = nil, nil
+}
+
+// advance stores what is staged and starts the next job. With none to start,
+// it completes a shutdown and gives the thread up.
+func (t *thread) advance() error {
+	switch {
+	case t.job != nil:
+		return t.flush()
+	case len(t.queue) > 0 && !t.engine.halted.Load() && t.flush() == nil:
+		next := t.queue[0]
+		t.queue = t.queue[1:]
+		t.start(next)
+		return nil
+	case t.stopper != nil:
+		t.closeTools()
+		t.emitFor(*t.stopper, "", protocol.ShutdownComplete{})
+		t.stopper = nil
+	}
+	return t.release()
+}
+
+// release stores what is staged and gives the thread up. It announces last,
+// so that whoever sees a turn end finds the thread free.
+func (t *thread) release() error {
+	events, err := t.commit()
+	t.disown()
+	t.announce(events...)
+	return err
+}
+
+// stop refuses further ops, and has advance emit shutdown_complete once accepted work is done.
+func (t *thread) stop(sessionID string) {
+	t.stopping, t.stopper = true, &sessionID
+	t.refuseWait()
+}
+
+// draining reports that nobody is left to answer an approval or run a dynamic tool.
+func (t *thread) draining() bool { return t.stopping || t.engine.closing.Load() }
+
+// interrupt cancels the running job, if there is one.
+func (t *thread) interrupt() {
+	if t.job != nil {
+		t.job.cancel()
+	}
+}
+
+// toolbox returns the thread's tools, making them on first use.
+func (t *thread) toolbox(workspace string) *toolbox {
+	if t.tools == nil {
+		t.tools = t.engine.newToolbox(t.id, workspace)
+	}
+	return t.tools
+}
+
+// closeTools stops the thread's processes and ends its session grants.
+func (t *thread) closeTools() {
+	if t.tools != nil {
+		t.tools.Close()
+	}
+	t.tools, t.grants = nil, nil
+}
+
+// posture returns the posture of a thread in the given state.
+func (t *thread) posture(s state, settings Settings) string {
+	override := t.engine.opts.Posture
+	if t.postureChosen {
+		override = ""
+	}
+	return cmp.Or(override, s.Posture, settings.Posture, protocol.PostureAuto)
+}
+
+// stop shuts a thread down as the shutdown op does, waits for that, and returns
+// its last seq. It returns 0 for a thread that is not stored or that another process owns.
+func (e *Engine) stop(ctx context.Context, threadID, sessionID string) (last uint64, err error) {
+	err = e.with(threadID, func(t *thread) error {
+		if !t.stopping {
+			if err := t.own(); err != nil {
+				return err
+			}
+			if !t.exists() {
+				return t.release()
+			}
+			t.stop(sessionID)
+			if err := t.advance(); err != nil {
+				return err
+			}
+		}
+		err := t.awaitIdle(ctx)
+		last = t.announced
+		return err
+	})
+	if errors.Is(err, store.ErrBusy) {
+		return 0, nil
+	}
+	return last, err
+}
+
+func (t *thread) awaitIdle(ctx context.Context) error {
+	defer context.AfterFunc(ctx, func() {
+		t.mu.Lock()
+		defer t.mu.Unlock()
+		t.rested.Broadcast()
+	})()
+	for t.job != nil {
+		if ctx.Err() != nil {
+			return ctx.Err()
+		}
+		t.rested.Wait()
+	}
+	return nil
+}

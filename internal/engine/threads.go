@@ -1,0 +1,184 @@
+package engine
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"github.com/reins/reins/internal/fspath"
+	"github.com/reins/reins/internal/rpc"
+	"github.com/reins/reins/internal/store"
+	"github.com/reins/reins/protocol"
+)
+
+// storedThread returns a thread's row, or an error that says how to find one.
+func (e *Engine) storedThread(id string) (store.Thread, error) {
+	row, err := e.store.Thread(id)
+	if errors.Is(err, store.ErrNoThread) {
+		return row, rpc.Fail(fmt.Sprintf("thread %.80q not found", id), "run `reins thread list` to see the threads")
+	}
+	return row, err
+}
+
+// rowOrNew returns a thread's row, or the one that its first op would make.
+func (e *Engine) rowOrNew(id string) (store.Thread, error) {
+	row, err := e.store.Thread(id)
+	if errors.Is(err, store.ErrNoThread) {
+		return store.Thread{ID: id, Workspace: e.opts.Workspace}, nil
+	}
+	return row, err
+}
+
+// WorkspaceOf returns the folder that a thread works in, or will. An empty id gives the process's.
+func (e *Engine) WorkspaceOf(threadID string) (string, error) {
+	row, err := e.rowOrNew(threadID)
+	return row.Workspace, err
+}
+
+// realPath resolves a path that a client gave, against the process's workspace.
+func (e *Engine) realPath(path string) string {
+	if !filepath.IsAbs(path) {
+		path = filepath.Join(e.opts.Workspace, path)
+	}
+	return fspath.Resolve(path)
+}
+
+func (e *Engine) describe(row store.Thread) (protocol.Thread, error) {
+	s, err := stateOf(row)
+	if err != nil {
+		return protocol.Thread{}, err
+	}
+	keys, err := e.store.Keys(store.SessionScope, row.ID)
+	if err != nil {
+		return protocol.Thread{}, err
+	}
+	info := protocol.Thread{
+		ID: row.ID, Title: row.Title, Workspace: row.Workspace, ForkedFrom: row.ForkedFrom,
+		CreatedAt: row.CreatedAt, UpdatedAt: row.UpdatedAt, LastSeq: row.LastSeq, Mode: s.Mode,
+		Connection: keys[protocol.KeyConnection], Model: keys[protocol.KeyModel], Busy: s.Turn.ID != "",
+	}
+	// A broken config must not hide a thread. Its next turn reports the fault.
+	settings, _ := e.opts.Settings(row.Workspace)
+	return info, e.with(row.ID, func(t *thread) error {
+		info.ApprovalMode = t.posture(s, settings)
+		return nil
+	})
+}
+
+func (e *Engine) get(id string) (protocol.Thread, error) {
+	row, err := e.storedThread(id)
+	if err != nil {
+		return protocol.Thread{}, err
+	}
+	return e.describe(row)
+}
+
+// newThread stores a thread with a fresh id. Fill stages its content.
+func (e *Engine) newThread(fill func(*thread) error) (protocol.Thread, error) {
+	id := protocol.NewThreadID()
+	err := e.with(id, func(t *thread) error {
+		if err := t.own(); err != nil {
+			return err
+		}
+		if err := fill(t); err != nil {
+			t.disown()
+			return err
+		}
+		return t.release()
+	})
+	if err != nil {
+		return protocol.Thread{}, err
+	}
+	return e.get(id)
+}
+
+func (e *Engine) create(workspace string) (protocol.Thread, error) {
+	workspace = e.realPath(workspace)
+	if info, err := os.Stat(workspace); err != nil || !info.IsDir() {
+		return protocol.Thread{}, rpc.Fail(fmt.Sprintf("workspace %s is not a folder", workspace), "create it first, or name another")
+	}
+	return e.newThread(func(t *thread) error {
+		t.row.Workspace = workspace
+		t.create("")
+		return nil
+	})
+}
+
+// fork starts a thread with another's conversation and log, and none of its
+// queue. A turn that is still running there is closed here as interrupted.
+func (e *Engine) fork(from store.Thread) (protocol.Thread, error) {
+	forked, err := e.newThread(func(t *thread) error {
+		t.row.Workspace, t.row.Title, t.row.Leaf, t.row.ForkedFrom = from.Workspace, from.Title, from.Leaf, from.ID
+		t.create("")
+		return cmp.Or(t.copyHistory(from), t.copyLog(from))
+	})
+	if err != nil || !forked.Busy {
+		return forked, err
+	}
+	if err := e.mend(forked.ID); err != nil {
+		return forked, err
+	}
+	return e.get(forked.ID)
+}
+
+func (t *thread) copyHistory(from store.Thread) (err error) {
+	db := t.engine.store
+	if t.state, err = stateOf(from); err != nil {
+		return err
+	}
+	if t.batch.Epoch, err = db.Epoch(from.ID); err != nil {
+		return err
+	}
+	if t.batch.Keys, err = db.Keys(store.SessionScope, from.ID); err != nil {
+		return err
+	}
+	t.batch.Entries, err = db.Path(from.ID, from.Leaf)
+	entries, err := decodeEntries(t.batch.Entries, err)
+	for _, entry := range entries {
+		if err := t.engine.loadImages(entry.Images); err != nil {
+			return err
+		}
+		t.keepImages(entry.Images)
+	}
+	return err
+}
+
+// copyLog stages another thread's events after its first, under the same numbers.
+func (t *thread) copyLog(from store.Thread) error {
+	t.row.LastSeq = from.LastSeq
+	return t.engine.eachEvent(from.ID, 1, from.LastSeq, func(envelope protocol.EventEnvelope) {
+		envelope.ThreadID = t.id
+		t.staged = append(t.staged, stagedEvent{EventEnvelope: envelope})
+	})
+}
+
+func (e *Engine) delete(id string) error {
+	if _, err := e.storedThread(id); err != nil {
+		return err
+	}
+	busy := rpc.Fail(fmt.Sprintf("thread %q is working", id), "cancel its turn, or wait for it, and delete it then")
+	return e.with(id, func(t *thread) error {
+		if t.job != nil {
+			return busy
+		}
+		// Taking the bare lock, with no restore, lets even a damaged thread be deleted.
+		lock, err := e.store.Lock(id)
+		if errors.Is(err, store.ErrBusy) {
+			return busy
+		} else if err != nil {
+			return err
+		}
+		defer lock.Unlock()
+		if err := e.store.Delete(id); err != nil {
+			return err
+		}
+		t.closeTools()
+		t.stopping, t.postureChosen, t.announced = false, false, 0
+		for _, f := range t.feeds {
+			f.rewind()
+		}
+		return nil
+	})
+}

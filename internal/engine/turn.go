@@ -1,0 +1,86 @@
+package engine
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/reins/reins/internal/provider"
+	"github.com/reins/reins/internal/tool"
+	"github.com/reins/reins/protocol"
+)
+
+const maxModelCalls = 1000
+
+// turn is a job that talks to a model.
+type turn struct {
+	*job
+	message protocol.SendMessage
+	// model is the route, frozen for every call and retry of the turn.
+	model provider.Model
+	box   *toolbox
+	// tools holds the thread's and the message's own, allowed or not, by name.
+	tools map[string]tool.Tool
+	conversation
+	// asking admits one approval at a time.
+	asking chan struct{}
+}
+
+// converse runs a message's turn.
+func (j *job) converse(ctx context.Context, message protocol.SendMessage) error {
+	t, err := j.begin(ctx, message)
+	if err != nil {
+		return err
+	}
+	return t.loop(ctx)
+}
+
+// loop alternates model and tools until neither has more to say.
+func (t *turn) loop(ctx context.Context) error {
+	for range maxModelCalls {
+		if ctx.Err() != nil {
+			return ctx.Err()
+		}
+		t.admitSteers()
+		reply, err := t.ask(ctx)
+		if err != nil {
+			return err
+		}
+		t.runCalls(ctx, reply.Calls)
+		if len(reply.Calls) == 0 && t.finishIfIdle() {
+			return nil
+		}
+	}
+	return fmt.Errorf("the turn reached the limit of %d model calls; send a message to go on", maxModelCalls)
+}
+
+// admitSteers adds the waiting steers to the history, in arrival order.
+func (t *turn) admitSteers() {
+	t.locked(func(th *thread) {
+		for _, op := range t.steers {
+			t.record(th, entry{Message: provider.Message{Role: provider.User, Text: steerText(op)}})
+			th.emitFor(op.SessionID, th.state.Turn.ID, protocol.TurnSteered{OpID: op.OpID, Input: steerText(op)})
+			th.settle(op)
+		}
+		t.steers = nil
+	})
+}
+
+func steerText(op protocol.OpEnvelope) string {
+	return strings.TrimSpace(op.Op.(protocol.Steer).Content)
+}
+
+// finishIfIdle closes the turn to steers, unless one is waiting.
+func (t *turn) finishIfIdle() (idle bool) {
+	t.locked(func(*thread) {
+		idle = len(t.steers) == 0
+		t.steerable = !idle
+	})
+	return idle
+}
+
+// record stages an entry and adds it to the conversation. It returns the entry's id.
+func (t *turn) record(th *thread, e entry) string {
+	t.history = append(t.history, e.forModel())
+	return th.record(e)
+}
