@@ -60,9 +60,10 @@ func (a *analysis) unwrap(argv []word) []word {
 
 func (a *analysis) classify(argv []word) {
 	name, args := argv[0].text, texts(argv[1:])
-	globbed := slices.ContainsFunc(argv, func(w word) bool { return w.glob != "" })
+	fixed := leading(argv, func(w word) bool { return w.glob != "" })
+	globbed := fixed < len(argv)
 	switch {
-	case !argv[0].literal || argv[0].glob != "":
+	case !argv[0].literal || fixed == 0:
 		a.unreadable("runs a program whose name is not literal")
 	case !allLiteral(argv):
 		a.obscure("has an argument that is not literal")
@@ -77,13 +78,13 @@ func (a *analysis) classify(argv []word) {
 		a.changeDir(args)
 		return
 	}
-	if a.readsOnly(name, args) {
+	if a.readsOnly(name, args, leading(argv[1:], func(w word) bool { return w.matched })) {
 		return
 	}
 	if a.strays() {
 		a.obscure("runs a program outside the workspace")
 	}
-	a.parts = append(a.parts, part{argv: texts(argv), globbed: globbed})
+	a.parts = append(a.parts, part{argv: texts(argv), fixed: fixed})
 	a.mention(program(name), args)
 	a.lookInside(argv)
 }
@@ -102,7 +103,8 @@ func (a *analysis) mention(name string, args []string) {
 	files := a.files(names...)
 	a.reads = append(a.reads, files...)
 	switch {
-	case listed("rm rmdir unlink mv tee touch truncate mkdir chmod chown sed", name):
+	case listed("rm rmdir unlink mv tee touch truncate mkdir chmod chown", name),
+		name == "sed" && slices.ContainsFunc(args, func(arg string) bool { return givesFlag(arg, "-i") || givesFlag(arg, "--in-place") }):
 		a.writes = append(a.writes, files...)
 	case listed("cp ln install", name) && len(names) > 0:
 		a.writes = append(a.writes, a.files(names[len(names)-1])...)
@@ -132,6 +134,7 @@ func (a *analysis) lookInside(argv []word) {
 		case listed("su runuser env watch flock script parallel", name) && strings.Contains(arg.text, " "):
 			a.within(arg)
 		default:
+			a.blind = a.blind || i == 1 && !arg.literal
 			a.commands = append(a.commands, argv[i:])
 			a.interpret(argv[i:])
 		}

@@ -12,8 +12,8 @@ import (
 // part is a literal command that needs approval.
 type part struct {
 	argv []string
-	// globbed parts have arguments that depend on the files of the moment.
-	globbed bool
+	// fixed counts the words before the first glob, which depends on the files of the moment.
+	fixed int
 }
 
 func (p part) effectText() string {
@@ -36,7 +36,8 @@ func (c *Context) approveCommand(k *call) Verdict {
 		words, n := p.argv, stem(p.argv)
 		if n > 0 {
 			words = words[:n]
-		} else if p.globbed {
+		}
+		if len(words) > p.fixed {
 			return c.askOnce(k, p.effectText())
 		}
 		key := k.key("shell:" + quote(words))
@@ -129,7 +130,7 @@ func hazardous(argv []string, from int) bool {
 	switch name {
 	case "git":
 		if listed("branch tag remote", sub) {
-			return from <= 2 && !lists(argv[2:])
+			return lists(argv[2:max(from, 2)]) && !lists(argv[2:])
 		}
 		flags = gitHazards(sub)
 	case "go":

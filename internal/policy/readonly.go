@@ -39,8 +39,6 @@ func readerOptions(name string) (options, bool) {
 		return options{"bL", "brief mime mime-type"}, true
 	case "tac", "rev", "paste", "cksum", "md5sum", "sha1sum", "sha256sum", "sha512sum", "shasum":
 		return options{}, true
-	case "tree":
-		return options{"adfFhiI:L:P:s", "dirsfirst gitignore noreport"}, true
 	case "jq":
 		return options{"acejMnrRsS", "compact-output raw-output slurp sort-keys"}, true
 	case "sed":
@@ -83,7 +81,9 @@ func (o options) parse(args []string) (p arguments, ok bool) {
 				return p, false
 			}
 			if p.flags = append(p.flags, flags...); wantsValue {
-				i++
+				if i++; i == len(args) {
+					return p, false
+				}
 			}
 		}
 	}
@@ -111,36 +111,54 @@ func (o options) flag(arg string) (flags []string, wantsValue bool) {
 	return flags, false
 }
 
-// readsOnly reports whether the command is known to change nothing, and if so notes what it reads.
-func (a *analysis) readsOnly(name string, args []string) bool {
+// readsOnly reports whether the command is known to change nothing, and if so
+// notes what it reads. From args[fixed] on, a glob has given file names.
+func (a *analysis) readsOnly(name string, args []string, fixed int) bool {
 	switch name {
 	case "echo", "true", "false", ":", "pwd", "uname", "whoami", "id", "nproc", "basename", "dirname", "seq", "sleep", "tr", "which", "type":
 		return true
-	case "ls", "stat", "realpath", "readlink": // no flag of these writes, or shows a file's content
-		return true
-	case "du", "df":
-		_, ok := options{"acd:hkms", "max-depth:"}.parse(args)
-		return ok
 	case "command":
-		return len(args) > 0 && args[0] == "-v"
-	case "test", "[": // -v evaluates a subscript
-		return !slices.Contains(args, "-v") && !slices.Contains(args, "-R")
+		return fixed > 0 && args[0] == "-v"
 	case "printf": // -v and %n set variables
-		return len(args) > 0 && !isFlag(args[0]) && plainFormat().MatchString(args[0])
+		return fixed > 0 && !isFlag(args[0]) && plainFormat().MatchString(args[0])
 	case "date":
 		return !slices.ContainsFunc(args, func(arg string) bool { return arg != "-u" && !strings.HasPrefix(arg, "+") })
-	case "find":
-		return findsOnly(args)
 	case "git": // a repository's config can run programs
-		if !a.Sandboxed || !inspects(args) {
+		if !a.Sandboxed || fixed == 0 || !inspects(args) {
 			return false
 		}
 		a.mention(args[0], args[1:])
 		return true
 	}
+	if listsOnly(name, args) {
+		a.mention(name, args)
+		return true
+	}
 	o, known := readerOptions(name)
 	p, ok := o.parse(args)
-	return known && ok && a.reader(name, p)
+	// A file name from a glob must be neither a flag's value nor a script or pattern.
+	before, settled := o.parse(args[:fixed])
+	if fixed < len(args) && listed("sed jq grep egrep fgrep rg", name) {
+		settled = settled && (len(before.operands) > 0 || before.has("e regexp files"))
+	}
+	return known && ok && settled && a.reader(name, p)
+}
+
+// listsOnly reports whether the command shows facts about files, and no content.
+func listsOnly(name string, args []string) bool {
+	switch name {
+	case "ls", "stat", "realpath", "readlink":
+		return true
+	case "test", "[": // -v evaluates a subscript
+		return !slices.Contains(args, "-v") && !slices.Contains(args, "-R")
+	case "du", "df":
+		_, ok := options{"acd:hkms", "max-depth:"}.parse(args)
+		return ok
+	case "tree": // to tree, -Lo is two flags, and -o writes
+		_, ok := options{"adfFhiI:L:P:s", "dirsfirst gitignore noreport"}.parse(args)
+		return ok && !slices.ContainsFunc(args, func(arg string) bool { return len(arg) > 2 && isFlag(arg) && strings.ContainsAny(arg, "ILP") })
+	}
+	return name == "find" && findsOnly(args)
 }
 
 // reader checks the operands of a program whose flags are all known.
@@ -203,10 +221,7 @@ func findsOnly(args []string) bool {
 	for i := 0; i < len(args); i++ {
 		switch {
 		case listed(value, args[i]):
-			// A glob may become more words, or fewer, by the time that find runs.
-			if i++; i < len(args) && isFlag(args[i]) && !strings.ContainsAny(args[i][1:2], "0123456789") {
-				return false
-			}
+			i++
 		case isFlag(args[i]) && !listed(alone, args[i]):
 			return false
 		}

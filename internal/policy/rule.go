@@ -189,7 +189,7 @@ func (c *Context) allowsPart(name string, p part) bool {
 			return false
 		}
 		words, ok := ruleWords(r.Command)
-		if !ok || len(words) > len(p.argv) || !slices.Equal(words, p.argv[:len(words)]) {
+		if !ok || len(words) > p.fixed || !slices.Equal(words, p.argv[:len(words)]) {
 			return false
 		}
 		return len(words) == 1 || !hazardous(p.argv, len(words))

@@ -84,10 +84,10 @@ func (a *analysis) source(code string) {
 }
 
 // ambiguous spots what the parser and bash split differently: control
-// characters, and a comment that ends in a backslash.
+// characters, and a line continued from a comment or from within a word.
 func ambiguous(code string) bool {
 	for line := range strings.Lines(code) {
-		if strings.HasSuffix(line, "\\\n") && strings.Contains(line, "#") {
+		if strings.HasSuffix(line, "\\\n") && (strings.Contains(line, "#") || !strings.HasSuffix(line, " \\\n")) {
 			return true
 		}
 	}

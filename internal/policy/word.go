@@ -24,6 +24,16 @@ type word struct {
 	literal bool
 	// glob is the pattern, if the word has unquoted wildcards or came from one.
 	glob string
+	// matched words are file names that a glob gave, in an order that is not known.
+	matched bool
+}
+
+// leading counts the words before the first that passes the test.
+func leading(words []word, test func(word) bool) int {
+	if i := slices.IndexFunc(words, test); i >= 0 {
+		return i
+	}
+	return len(words)
 }
 
 func allLiteral(words []word) bool {
@@ -207,10 +217,10 @@ func (a *analysis) glob(w word) []word {
 			return []word{{text: w.text, glob: w.glob}}
 		}
 		if len(names) == 0 {
-			names = []string{w.text}
+			out = append(out, w)
 		}
 		for _, name := range names {
-			out = append(out, word{name, w.literal, w.glob})
+			out = append(out, word{text: name, literal: w.literal && !isFlag(name), glob: w.glob, matched: true})
 		}
 	}
 	return out

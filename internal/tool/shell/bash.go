@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"math"
+	"strconv"
 	"strings"
 	"time"
 
@@ -52,10 +53,10 @@ func (t bashTool) Prepare(_ context.Context, raw json.RawMessage) (tool.Action, 
 	}
 	action := tool.Action{
 		Access:      tool.Access{Effect: tool.Shell, Command: args.Command},
-		Description: "Run: " + args.Command,
+		Description: "Run: " + visible(args.Command),
 	}
 	if args.Background {
-		action.Description = "Run in the background: " + args.Command
+		action.Description = "Run in the background: " + visible(args.Command)
 	}
 	action.Run = func(ctx context.Context, progress func(string)) (tool.Result, error) {
 		switch {
@@ -79,6 +80,14 @@ func checkCommand(line string) error {
 		return tool.Errorf(protocol.InvalidInput, `bash: command holds a NUL byte; produce one with printf '\0'`)
 	}
 	return nil
+}
+
+// visible quotes a command in which an escape sequence could hide words from whoever approves it.
+func visible(line string) string {
+	if text.Safe(line) != line {
+		return strconv.Quote(line)
+	}
+	return line
 }
 
 func seconds(n float64, most time.Duration) time.Duration {

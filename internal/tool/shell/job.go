@@ -53,7 +53,7 @@ func (t jobTool) Prepare(_ context.Context, raw json.RawMessage) (tool.Action, e
 	if args.Kill {
 		verb = "Kill"
 	}
-	action.Description = fmt.Sprintf("%s job %d: %s", verb, c.job, c.line)
+	action.Description = fmt.Sprintf("%s job %d: %s", verb, c.job, visible(c.line))
 	action.Run = func(ctx context.Context, _ func(string)) (tool.Result, error) {
 		if args.Kill {
 			c.stop()

@@ -46,7 +46,11 @@ func (h harness) call(ctx context.Context, name string, a args, progress func(st
 	raw, _ := json.Marshal(a)
 	for _, t := range h.Tools(ctx) {
 		if t.Spec().Name == name {
-			action, err := t.Prepare(ctx, raw)
+			checked, err := tool.Check(t.Spec(), raw)
+			if err != nil {
+				return tool.Result{}, err
+			}
+			action, err := t.Prepare(ctx, checked)
 			if err != nil {
 				return tool.Result{}, err
 			}
@@ -364,6 +368,14 @@ func TestBadCalls(t *testing.T) {
 	}
 	_, err := h.call(t.Context(), "bash", args{"command": "true"}, nil)
 	h.expectError(err, protocol.ExecutionFailed, "workspace")
+}
+
+func TestDescriptionHidesNothing(t *testing.T) {
+	bash := New(tool.Env{}).Tools(t.Context())[0]
+	action, err := bash.Prepare(t.Context(), []byte(`{"command":"ls \u001b]0; pwd \u0007"}`))
+	if want := `Run: "ls \x1b]0; pwd \a"`; err != nil || action.Description != want {
+		t.Errorf("got %q, %v; want %q", action.Description, err, want)
+	}
 }
 
 func TestSpecsAreSmall(t *testing.T) {
