@@ -1,0 +1,89 @@
+package command
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+
+	"github.com/reins/reins/protocol"
+)
+
+// Caller makes JSON-RPC calls, as a *client.Client does.
+type Caller interface {
+	Call(ctx context.Context, method string, params, result any) error
+}
+
+// Batch is a sequence of actions to commit.
+type Batch struct {
+	Actions []Action
+	run     *run
+}
+
+// Outcome is how far a Batch got.
+type Outcome struct {
+	// Done counts the actions that succeeded. The next, if any, failed with
+	// Err, or else parked Form under the id Pending.
+	Done    int
+	Err     error
+	Pending string
+	Form    protocol.Form
+
+	batch *Batch
+}
+
+// Send commits the actions in order. It stops at an error, at a reply of
+// {ok:false}, and at a parked form.
+func (b *Batch) Send(ctx context.Context, c Caller) Outcome {
+	o := Outcome{batch: b}
+	for _, a := range b.Actions {
+		var result json.RawMessage
+		if o.Err = c.Call(ctx, a.Type, a.Args, &result); o.Err != nil {
+			break
+		}
+		var reply struct {
+			protocol.Parked
+			OK    any `json:"ok"`
+			Error any `json:"error"`
+		}
+		_ = json.Unmarshal(result, &reply) // a result of any other shape is a success
+		if reply.Form == "ui" && reply.Pending != "" {
+			o.Pending = reply.Pending
+			o.Form, o.Err = EvalForm(ctx, reply.Body)
+			break
+		}
+		if reply.OK == false {
+			o.Err = refusal(reply.Error)
+			break
+		}
+		o.Done++
+	}
+	return o
+}
+
+func refusal(reason any) error {
+	if object, ok := reason.(map[string]any); ok && object["message"] != nil {
+		reason = object["message"]
+	}
+	if reason == nil {
+		reason = ""
+	}
+	return errors.New(cmp.Or(fmt.Sprint(reason), "the action was refused, with no reason given"))
+}
+
+func resolution(pending string, answer protocol.Answer) Action {
+	args, _ := protocol.Marshal(struct { // strings only
+		Pending string `json:"pending"`
+		protocol.Answer
+	}{pending, answer})
+	return Action{"ui/resolve", args}
+}
+
+// cancellation returns the batch that cancels a parked form, if there is one.
+func cancellation(pending string) *Batch {
+	if pending == "" {
+		return nil
+	}
+	return &Batch{Actions: []Action{resolution(pending, protocol.Answer{Kind: protocol.AnswerCancel})}}
+}

@@ -1,0 +1,110 @@
+package command
+
+import (
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+	"unicode"
+)
+
+// field is a "key: value" line of front matter, with the lines that continue it.
+//
+// Front matter is not read as YAML: people write `description: Fix: the build`
+// and `argument-hint: [file] [line]`, which YAML refuses.
+type field struct {
+	line  int
+	key   string
+	lines []string
+}
+
+func splitFrontMatter(content string) (fields []field, body string, err error) {
+	body = strings.TrimLeftFunc(content, unicode.IsSpace)
+	n := 1 + strings.Count(content[:len(content)-len(body)], "\n")
+	first, body, _ := strings.Cut(body, "\n")
+	if strings.TrimSpace(first) != "---" {
+		return nil, content, nil
+	}
+	margin := -1 // the indentation of the first key
+	for body != "" {
+		var raw string
+		raw, body, _ = strings.Cut(body, "\n")
+		n++
+		line, indent := strings.TrimSpace(raw), len(raw)-len(strings.TrimLeftFunc(raw, unicode.IsSpace))
+		key, value, isField := strings.Cut(line, ":")
+		switch {
+		case line == "---" || line == "...":
+			return fields, body, nil
+		case line == "" || line[0] == '#':
+		case len(fields) > 0 && (line[0] == '-' || line == "]" || indent > margin && fields[len(fields)-1].continues(isField)):
+			last := &fields[len(fields)-1]
+			last.lines = append(last.lines, line)
+		case isField:
+			fields, margin = append(fields, field{n, unquote(strings.TrimSpace(key)), []string{strings.TrimSpace(value)}}), indent
+		default:
+			return nil, "", fmt.Errorf(`line %d: want "key: value", or --- to end the front matter`, n)
+		}
+	}
+	return nil, "", errors.New("the front matter never ends; close it with a line of ---")
+}
+
+// continues reports whether an indented line belongs to f. One that looks like
+// a field does so only under a key with no value of its own on its line.
+func (f field) continues(looksLikeField bool) bool {
+	return !looksLikeField || strings.Trim(f.lines[0], "|>+-[") == ""
+}
+
+// text returns the value as one line.
+func (f field) text() string {
+	lines := f.lines
+	if len(lines) > 1 && strings.Trim(lines[0], "|>+-") == "" {
+		lines = lines[1:]
+	}
+	return unquote(strings.Join(lines, " "))
+}
+
+// list reads "a, b", "a b", "[a, b]" or lines of "- a". It is never nil.
+// What stands in parentheses stays with its item.
+func (f field) list() []string {
+	items, depth := []string{}, 0
+	for _, line := range f.lines {
+		for item := range strings.FieldsFuncSeq(uncomment(line), func(r rune) bool {
+			depth += strings.Count(string(r), "(") - strings.Count(string(r), ")")
+			return depth <= 0 && (unicode.IsSpace(r) || strings.ContainsRune(`,;[]"'“”‘’`, r))
+		}) {
+			if strings.Trim(item, "|>+-") != "" {
+				items = append(items, item)
+			}
+		}
+	}
+	return items
+}
+
+func (f field) flag() (bool, error) {
+	switch value := unquote(uncomment(f.lines[0])); strings.ToLower(value) {
+	case "true", "yes", "on", "1":
+		return true, nil
+	case "false", "no", "off", "0", "":
+		return false, nil
+	default:
+		return false, fmt.Errorf("%s: got %q, want true or false", f.key, oneLine(value))
+	}
+}
+
+func uncomment(s string) string {
+	s, _, _ = strings.Cut(" "+s, " #")
+	return strings.TrimSpace(s)
+}
+
+func unquote(s string) string {
+	if len(s) < 2 || s[0] != s[len(s)-1] {
+		return s
+	}
+	if s[0] == '\'' {
+		return strings.ReplaceAll(s[1:len(s)-1], "''", "'")
+	}
+	if plain, err := strconv.Unquote(s); err == nil && s[0] == '"' {
+		return plain
+	}
+	return s
+}

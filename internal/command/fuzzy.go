@@ -1,0 +1,123 @@
+package command
+
+import (
+	"slices"
+	"strings"
+	"unicode"
+)
+
+// What a word's match is worth. An unbroken match beats any scattered one.
+const (
+	scoreExact     = 1000
+	scorePrefix    = 400
+	scoreWordStart = 300
+	scoreInside    = 200
+	scoreScattered = 100 // less one for each character skipped
+	scoreElsewhere = 1   // in a description or an annotation
+)
+
+// matcher scores rows against a query. Every word of the query must match: in
+// the title or an alias as a subsequence, or elsewhere as it stands.
+type matcher struct {
+	words  [][]rune
+	folded []rune // scratch
+}
+
+func newMatcher(query string) *matcher {
+	m := &matcher{}
+	for word := range strings.FieldsSeq(query) {
+		m.words = append(m.words, slices.Clone(m.fold(word)))
+	}
+	return m
+}
+
+// fold lowers s rune by rune, so positions hold. The next call reuses the result.
+func (m *matcher) fold(s string) []rune {
+	m.folded = m.folded[:0]
+	for _, r := range s {
+		m.folded = append(m.folded, unicode.ToLower(r))
+	}
+	return m.folded
+}
+
+// match returns 0 if n does not match, else a score and the title's matched runes.
+func (m *matcher) match(n *Node) (total int, positions []int) {
+	total = 1
+	for _, word := range m.words {
+		var score int
+		score, positions = matchWord(word, m.fold(n.Title), positions)
+		for _, alias := range n.aliases {
+			byAlias, _ := matchWord(word, m.fold(alias), nil)
+			score = max(score, byAlias)
+		}
+		if score == 0 && (m.contains(n.Description, word) || m.contains(n.Annotation, word)) {
+			score = scoreElsewhere
+		}
+		if score == 0 {
+			return 0, nil
+		}
+		total += score
+	}
+	slices.Sort(positions)
+	return total, slices.Compact(positions)
+}
+
+func (m *matcher) contains(s string, word []rune) bool {
+	score, _ := unbroken(word, m.fold(s))
+	return score > 0
+}
+
+// matchWord scores word against s and appends the positions that it matched.
+func matchWord(word, s []rune, positions []int) (int, []int) {
+	score, start := unbroken(word, s)
+	if score == 0 {
+		if score, start = scattered(word, s); score == 0 {
+			return 0, positions
+		}
+	}
+	positions = slices.Grow(positions, len(word))
+	for i := start; len(word) > 0; i++ {
+		if s[i] == word[0] {
+			positions, word = append(positions, i), word[1:]
+		}
+	}
+	return score, positions
+}
+
+// unbroken finds the best place where word stands whole in s.
+func unbroken(word, s []rune) (score, start int) {
+	for i := 0; i+len(word) <= len(s); i++ {
+		switch {
+		case s[i] != word[0] || !slices.Equal(s[i:i+len(word)], word):
+		case len(s) == len(word):
+			return scoreExact, 0
+		case i == 0:
+			return scorePrefix, 0
+		case !unicode.IsLetter(s[i-1]) && !unicode.IsDigit(s[i-1]):
+			return scoreWordStart, i
+		case score == 0:
+			score, start = scoreInside, i
+		}
+	}
+	return score, start
+}
+
+// scattered finds word as a subsequence of s: the earliest end, and from there
+// the latest start.
+func scattered(word, s []rune) (score, start int) {
+	end, found := 0, 0
+	for ; end < len(s) && found < len(word); end++ {
+		if s[end] == word[found] {
+			found++
+		}
+	}
+	if found < len(word) {
+		return 0, 0
+	}
+	for start = end; found > 0; {
+		if start--; s[start] == word[found-1] {
+			found--
+		}
+	}
+	return max(scoreScattered-(end-start-len(word)), scoreElsewhere+1), start
+}

@@ -1,0 +1,154 @@
+package command
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/reins/reins/internal/scheme"
+	"github.com/reins/reins/internal/text"
+)
+
+// options reads a host form's keyword arguments, and keeps the first mistake.
+type options struct {
+	args []scheme.Value
+	size int // bytes of text read
+	err  error
+}
+
+func readOptions(args []scheme.Value, known ...string) options {
+	for i := 0; i < len(args); i += 2 {
+		key, ok := args[i].(scheme.Keyword)
+		switch {
+		case !ok:
+			return options{err: fmt.Errorf("got %s, want a keyword such as :%s", scheme.Brief(args[i]), known[0])}
+		case !slices.Contains(known, string(key)):
+			return options{err: unknownKeyword(string(key), known)}
+		case i+1 == len(args) || isKeywordOf(args[i+1], known):
+			return options{err: fmt.Errorf(":%s has no value", key)}
+		case lookup(args[:i], string(key)) != nil:
+			return options{err: fmt.Errorf(":%s is given twice", key)}
+		}
+	}
+	return options{args: args}
+}
+
+func isKeywordOf(v scheme.Value, known []string) bool {
+	key, ok := v.(scheme.Keyword)
+	return ok && slices.Contains(known, string(key))
+}
+
+func unknownKeyword(key string, known []string) error {
+	if near := text.Closest(key, known); near != "" {
+		return fmt.Errorf("unknown keyword :%s; did you mean :%s?", key, near)
+	}
+	return fmt.Errorf("unknown keyword :%s; it takes :%s", key, strings.Join(known, " :"))
+}
+
+func lookup(args []scheme.Value, key string) scheme.Value {
+	for i := 0; i < len(args); i += 2 {
+		if args[i] == scheme.Keyword(key) {
+			return args[i+1]
+		}
+	}
+	return nil
+}
+
+// absent reports a missing field, #f, or the value of a when whose test failed.
+func absent(v scheme.Value) bool {
+	return v == nil || v == false || v == scheme.Null{} || v == scheme.Unspecified{}
+}
+
+func (o *options) wrong(key string, v scheme.Value, want string) {
+	if o.err == nil {
+		o.err = fmt.Errorf(":%s got %s, want %s", key, scheme.Brief(v), want)
+	}
+}
+
+func (o *options) text(key string) string { return o.textOf(key, lookup(o.args, key)) }
+
+func (o *options) textOf(key string, v scheme.Value) string {
+	s, ok := scheme.Name(v)
+	if !ok && !absent(v) {
+		o.wrong(key, v, "a string")
+	}
+	o.size += len(s)
+	return s
+}
+
+// maxLabel is the most characters that a row's label keeps.
+const maxLabel = 1000
+
+func (o *options) line(key string) string { return oneLine(o.text(key)) }
+
+func oneLine(s string) string {
+	if len(s) <= maxLabel && !strings.ContainsFunc(s, func(r rune) bool { return r < ' ' || r > '~' }) {
+		return s
+	}
+	return text.Line(s, maxLabel)
+}
+
+func (o *options) flag(key string) bool {
+	v := lookup(o.args, key)
+	if v != true && !absent(v) {
+		o.wrong(key, v, "#t or #f")
+	}
+	return v == true
+}
+
+func (o *options) enum(key string, values ...string) string {
+	s := o.text(key)
+	if s != "" && !slices.Contains(values, s) {
+		o.wrong(key, s, strings.Join(values, " or "))
+	}
+	return s
+}
+
+// list reads a list or vector. A lone item will do.
+func (o *options) list(key string) []scheme.Value {
+	v := lookup(o.args, key)
+	if absent(v) {
+		return nil
+	}
+	items, ok := scheme.Items(v)
+	if !ok {
+		return []scheme.Value{v}
+	}
+	o.size += 8 * len(items)
+	return items
+}
+
+func (o *options) lines(key string) (lines []string) {
+	for _, v := range o.list(key) {
+		if s := o.textOf(key, v); s != "" && o.size <= maxTree {
+			lines = append(lines, oneLine(s))
+		}
+	}
+	return lines
+}
+
+// nodes reads a list of nodes, skipping absent ones.
+func (o *options) nodes(key string) []*Node {
+	items := o.list(key)
+	nodes := make([]*Node, 0, len(items))
+	for _, v := range items {
+		if n, ok := v.(*Node); ok {
+			nodes = append(nodes, n)
+		} else if !absent(v) {
+			o.wrong(key, v, "nodes")
+			break
+		}
+	}
+	return nodes
+}
+
+func (o *options) hotkey() string { return normalKey(o.line("hotkey")) }
+
+// normalKey spells a key as commands do: "ctrl+X" becomes "control-x".
+func normalKey(key string) string {
+	key = strings.ToLower(key)
+	if len(key) > 1 {
+		key = strings.ReplaceAll(key[:len(key)-1], "+", "-") + key[len(key)-1:]
+	}
+	return strings.Replace(key, "ctrl-", "control-", 1)
+}
