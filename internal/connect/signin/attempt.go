@@ -12,6 +12,7 @@ import (
 	"net/http"
 	"net/url"
 	"strings"
+	"sync"
 	"time"
 
 	"golang.org/x/oauth2"
@@ -32,8 +33,13 @@ type Attempt struct {
 
 	options  Options
 	server   *http.Server
-	arrived  chan url.Values
 	deadline time.Time
+	expiry   *time.Timer
+
+	// redirect is the query that the browser brought. It is set before done closes.
+	redirect url.Values
+	finish   sync.Once
+	done     chan struct{}
 }
 
 // Options shape an Attempt.
@@ -51,13 +57,6 @@ func Listen(options Options) (*Attempt, error) {
 	if err != nil || u.Scheme != "http" || u.Port() == "" || !endpoint.IsLoopback(u.String()) {
 		return nil, errors.New("the redirect URL must be http, on this machine, with a port, such as http://localhost:1455/callback")
 	}
-	a := &Attempt{
-		options:  options,
-		State:    rand.Text(),
-		Verifier: oauth2.GenerateVerifier(),
-		arrived:  make(chan url.Values, 1),
-		deadline: time.Now().Add(patience),
-	}
 	host := "127.0.0.1"
 	if u.Hostname() == "::1" {
 		host = "::1"
@@ -68,14 +67,36 @@ func Listen(options Options) (*Attempt, error) {
 	}
 	_, port, _ := net.SplitHostPort(listener.Addr().String())
 	u.Host = net.JoinHostPort(u.Hostname(), port)
+	a := begin(options)
 	a.RedirectURL = u.String()
 	a.server = &http.Server{Handler: a.callback(cmp.Or(u.Path, "/")), ReadHeaderTimeout: 10 * time.Second}
 	go func() { _ = a.server.Serve(listener) }() // ends at Close
 	return a, nil
 }
 
+func begin(options Options) *Attempt {
+	a := &Attempt{
+		State:    rand.Text(),
+		Verifier: oauth2.GenerateVerifier(),
+		options:  options,
+		deadline: time.Now().Add(patience),
+		done:     make(chan struct{}),
+	}
+	a.expiry = time.AfterFunc(patience, func() { a.end(nil) })
+	return a
+}
+
+// end keeps the first redirect, so that a reload changes nothing.
+func (a *Attempt) end(redirect url.Values) {
+	a.finish.Do(func() {
+		a.redirect = redirect
+		close(a.done)
+	})
+}
+
 // Close frees the port, once the browser has had its page.
 func (a *Attempt) Close() {
+	a.expiry.Stop()
 	ctx, cancel := context.WithTimeout(context.Background(), 200*time.Millisecond)
 	defer cancel()
 	_ = a.server.Shutdown(ctx)
@@ -92,10 +113,7 @@ func (a *Attempt) callback(path string) http.HandlerFunc {
 			http.NotFound(w, r)
 			return
 		}
-		select {
-		case a.arrived <- query:
-		default: // a reload; the first redirect counts
-		}
+		a.end(query)
 		w.Header().Set("Cache-Control", "no-store")
 		if _, err := a.code(query); err != nil {
 			http.Error(w, "reins: "+err.Error(), http.StatusBadRequest)
@@ -106,16 +124,13 @@ func (a *Attempt) callback(path string) http.HandlerFunc {
 	}
 }
 
-// Wait gives the code that the browser brings back.
-func (a *Attempt) Wait(ctx context.Context) (string, error) {
-	select {
-	case query := <-a.arrived:
-		return a.code(query)
-	case <-time.After(time.Until(a.deadline)):
-		return "", errExpired
-	case <-ctx.Done():
-		return "", ctx.Err()
-	}
+// Done is closed when the browser comes back, or has taken too long.
+func (a *Attempt) Done() <-chan struct{} { return a.done }
+
+// Code waits for Done, and gives the code that the browser brought.
+func (a *Attempt) Code() (string, error) {
+	<-a.done
+	return a.code(a.redirect)
 }
 
 // Paste gives the code in the address that the browser ended at, for a user

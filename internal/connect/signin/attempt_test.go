@@ -1,9 +1,8 @@
 package signin
 
 import (
-	"crypto/rand"
 	"errors"
-	mathrand "math/rand/v2"
+	"math/rand/v2"
 	"net/url"
 	"strings"
 	"testing"
@@ -11,16 +10,11 @@ import (
 	"time"
 )
 
-// begun is an attempt with no listener, which a fake clock can drive.
-func begun() *Attempt {
-	return &Attempt{State: rand.Text(), deadline: time.Now().Add(patience)}
-}
-
 func TestAnAttemptExpires(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		a, start := begun(), time.Now()
-		if _, err := a.Wait(t.Context()); !errors.Is(err, errExpired) || time.Since(start) != 5*time.Minute {
-			t.Errorf("Wait gave %v after %v, want expiry after 5 minutes", err, time.Since(start))
+		a, start := begin(Options{}), time.Now()
+		if _, err := a.Code(); !errors.Is(err, errExpired) || time.Since(start) != 5*time.Minute {
+			t.Errorf("Code gave %v after %v, want expiry after 5 minutes", err, time.Since(start))
 		}
 		if _, err := a.Paste("?code=c&state=" + a.State); !errors.Is(err, errExpired) {
 			t.Errorf("a late paste gave %v, want expiry", err)
@@ -37,7 +31,8 @@ func TestListenStaysOnThisMachine(t *testing.T) {
 }
 
 func checkPaste(t *testing.T, code string) {
-	a := begun()
+	a := begin(Options{})
+	defer a.expiry.Stop()
 	query := url.Values{"code": {code}, "state": {a.State}}.Encode()
 	for _, pasted := range []string{query, " http://localhost:1/callback?" + query + "\r\n", `"localhost:1/?` + query + `#_"`} {
 		if got, err := a.Paste(pasted); got != code || (err == nil) != (code != "") {
@@ -50,7 +45,7 @@ func checkPaste(t *testing.T, code string) {
 }
 
 func TestPasteReadsAnyCode(t *testing.T) {
-	random := mathrand.NewChaCha8([32]byte{})
+	random := rand.NewChaCha8([32]byte{})
 	for size := range 200 {
 		code := make([]byte, size)
 		_, _ = random.Read(code)

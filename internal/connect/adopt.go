@@ -1,0 +1,229 @@
+package connect
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"strings"
+
+	"github.com/reins/reins/internal/config"
+	"github.com/reins/reins/internal/rpc"
+	"github.com/reins/reins/internal/text"
+	"github.com/reins/reins/protocol"
+)
+
+// maxNameRunes bounds a connection's name.
+const maxNameRunes = 200
+
+type adoptParams struct {
+	Driver   string            `json:"driver" doc:"such as openai-compat or anthropic"`
+	Name     string            `json:"name,omitempty" doc:"default: from the driver or the URL"`
+	Settings map[string]any    `json:"settings,omitempty" doc:"such as baseUrl, headers and model"`
+	Secrets  map[string]string `json:"secrets,omitempty" secret:"true" doc:"apiKey, which may be empty"`
+	ThreadID string            `json:"thread_id,omitempty" doc:"default: the session's thread"`
+}
+
+// connected is the result of adopting or signing in.
+type connected struct {
+	ID      string `json:"id"`
+	Warning string `json:"warning,omitempty" doc:"why the connection, though saved, does not work yet"`
+}
+
+func (h *Hub) adopt(ctx context.Context, p adoptParams) (connected, error) {
+	at, err := h.place(ctx, p.ThreadID, "")
+	if err != nil {
+		return connected{}, err
+	}
+	driver, err := h.driver(p.Driver)
+	if err != nil {
+		return connected{}, err
+	}
+	c := draft(p)
+	if c.Name != text.Line(c.Name, maxNameRunes) {
+		return connected{}, fmt.Errorf("a name is one line of at most %d characters", maxNameRunes)
+	}
+	if err := driver.Setup(ctx, &c); err != nil {
+		return connected{}, err
+	}
+	if c.ID, err = h.saveNew(ctx, at, c); err != nil {
+		return connected{}, err
+	}
+	if driver.Describe().Can == protocol.CanCompletion {
+		if err := h.makeCurrent(at, c.ID); err != nil {
+			return connected{}, err
+		}
+	}
+	return h.restart(ctx, at, c.ID)
+}
+
+func draft(p adoptParams) Conn {
+	c := Conn{Connection: config.Connection{Driver: p.Driver, Name: strings.TrimSpace(p.Name), Settings: map[string]any{}}, Secrets: map[string]string{}}
+	maps.Copy(c.Settings, p.Settings)
+	maps.Copy(c.Secrets, p.Secrets)
+	c.RawSettings = maps.Clone(c.Settings)
+	return c
+}
+
+// saveNew saves a connection under an id that is free, and gives the id.
+func (h *Hub) saveNew(ctx context.Context, at place, c Conn) (string, error) {
+	h.saving.Lock()
+	defer h.saving.Unlock()
+	if ctx.Err() != nil {
+		return "", rpc.ErrCancelled
+	}
+	files := h.options.Config
+	cfg, err := files.Load(at.workspace) // the forms may have been open for long
+	if err != nil {
+		return "", err
+	}
+	id := freeID(cmp.Or(slug(c.Name), c.Driver), h.connections(cfg))
+	if err := errors.Join(h.forget(id), h.saveSecrets(id, c.Secrets)); err != nil {
+		return "", err
+	}
+	entry := struct {
+		Driver   string         `json:"driver"`
+		Name     string         `json:"name"`
+		Settings map[string]any `json:"settings,omitempty"`
+	}{c.Driver, c.Name, c.RawSettings}
+	if err := files.Set(entry, "connections", id); err != nil {
+		return "", errors.Join(err, h.saveSecrets(id, nil))
+	}
+	return id, nil
+}
+
+// saveSecrets replaces all of a connection's secrets.
+func (h *Hub) saveSecrets(id string, secrets map[string]string) error {
+	defer h.reset(id)
+	return h.options.Config.UpdateSecrets(id, func(saved map[string]string) error {
+		clear(saved)
+		maps.Copy(saved, secrets)
+		return nil
+	})
+}
+
+// makeCurrent chooses a connection for the thread, if there is one, and for new threads.
+func (h *Hub) makeCurrent(at place, id string) error {
+	for _, in := range at.scopes() {
+		if in.scope == scopeProject {
+			continue
+		}
+		if err := h.write(in, keyConnection, &id); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// restart ensures a connection as it is now saved.
+func (h *Hub) restart(ctx context.Context, at place, id string) (connected, error) {
+	cfg, err := h.options.Config.Load(at.workspace)
+	if err != nil {
+		return connected{}, err
+	}
+	c, err := h.connection(cfg, id)
+	if err != nil {
+		return connected{}, err
+	}
+	report, _ := h.ensure(ctx, c) // it is saved, whatever it reports
+	return connected{ID: id, Warning: report.message()}, nil
+}
+
+type idParams struct {
+	ID       string `json:"id" doc:"connection id"`
+	ThreadID string `json:"thread_id,omitempty" doc:"default: the session's thread"`
+}
+
+// saved finds a connection that a config file defines.
+func (h *Hub) saved(ctx context.Context, p idParams) (place, Conn, error) {
+	at, err := h.place(ctx, p.ThreadID, "")
+	if err != nil {
+		return at, Conn{}, err
+	}
+	c, err := h.connection(at.cfg, p.ID)
+	switch {
+	case err != nil || c.File != "":
+		return at, c, err
+	case c.variable != "":
+		return at, c, fmt.Errorf("%s comes from the environment; change or unset %s there", c.ID, setVariables(h.options.Environ, c.variable))
+	}
+	return at, c, fmt.Errorf("%s is a local server that is not saved; add it with /connect", c.ID)
+}
+
+func (h *Hub) login(ctx context.Context, p idParams) (connected, error) {
+	at, c, err := h.saved(ctx, p)
+	if err != nil {
+		return connected{}, err
+	}
+	driver, err := h.driver(c.Driver)
+	if err != nil {
+		return connected{}, err
+	}
+	if err := driver.Login(ctx, &c); err != nil {
+		return connected{}, err
+	}
+	// It may have been dropped while the form was open.
+	if _, _, err := h.saved(ctx, p); err != nil {
+		return connected{}, err
+	}
+	if err := h.saveSecrets(c.ID, c.Secrets); err != nil {
+		return connected{}, err
+	}
+	return h.restart(ctx, at, c.ID)
+}
+
+func (h *Hub) logout(ctx context.Context, p idParams) (done, error) {
+	_, c, err := h.saved(ctx, p)
+	if err != nil {
+		return done{}, err
+	}
+	return done{true}, h.saveSecrets(c.ID, nil)
+}
+
+type dropParams struct {
+	ID       string `json:"id" doc:"connection id"`
+	Confirm  bool   `json:"confirm,omitempty" doc:"do not ask first"`
+	ThreadID string `json:"thread_id,omitempty" doc:"default: the session's thread"`
+}
+
+func (h *Hub) drop(ctx context.Context, p dropParams) (done, error) {
+	at, c, err := h.saved(ctx, idParams{p.ID, p.ThreadID})
+	if err != nil {
+		return done{}, err
+	}
+	files := h.options.Config
+	if c.File != files.Path() {
+		return done{}, fmt.Errorf("%s is defined in %s; remove it there", c.ID, c.File)
+	}
+	if !p.Confirm {
+		form := protocol.Form{Kind: protocol.FormConfirm, Name: "Remove " + c.Name + "?", Description: "Its settings and secrets are deleted."}
+		if _, err := rpc.Park(ctx, form); err != nil {
+			return done{}, err
+		}
+	}
+	h.saving.Lock()
+	defer h.saving.Unlock()
+	if err := files.Remove("connections", c.ID); err != nil {
+		return done{}, err
+	}
+	return done{true}, errors.Join(h.saveSecrets(c.ID, nil), h.forget(c.ID), h.unchoose(at, c.ID))
+}
+
+// unchoose removes every default that names a connection that has gone.
+func (h *Hub) unchoose(at place, id string) error {
+	for _, in := range at.scopes() {
+		keys, err := h.options.Keys.Keys(in.scope, in.owner)
+		if err == nil && keys[keyConnection] == id {
+			err = h.write(in, keyConnection, nil)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	files := h.options.Config
+	if home, err := files.Load(""); err != nil || home.Connection != id {
+		return err
+	}
+	return errors.Join(files.Remove("connection"), files.Remove("model"))
+}

@@ -1,0 +1,121 @@
+package connect
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/reins/reins/internal/config"
+	"github.com/reins/reins/internal/connect/endpoint"
+	"github.com/reins/reins/internal/text"
+)
+
+// Conn is one instance of a driver. It is saved in a config file unless File
+// is empty: then it comes from the environment, or is a local server.
+type Conn struct {
+	config.Connection
+	// Secrets are set only during Setup and Login.
+	Secrets map[string]string
+	// variable is the environment variable that the connection comes from.
+	variable string
+}
+
+func unsavedConn(name, driver, baseURL string) Conn {
+	settings := map[string]any{"baseUrl": baseURL}
+	return Conn{Connection: config.Connection{ID: slug(name), Name: name, Driver: driver, Settings: settings, RawSettings: settings}}
+}
+
+// connections lists the saved connections, then those from the environment.
+func (h *Hub) connections(cfg *config.Config) []Conn {
+	var conns []Conn
+	for _, saved := range cfg.Connections {
+		conns = append(conns, Conn{Connection: saved})
+	}
+	for _, c := range environConns(h.options.Environ) {
+		if _, shadowed := findConn(conns, c.ID); !shadowed {
+			conns = append(conns, c)
+		}
+	}
+	return conns
+}
+
+// connection finds one by id. A local server's id works without being saved.
+func (h *Hub) connection(cfg *config.Config, id string) (Conn, error) {
+	conns := h.connections(cfg)
+	if c, ok := findConn(slices.Concat(conns, localConns(cfg)), id); ok {
+		return c, nil
+	}
+	for _, key := range environKeys() {
+		if slug(key.name) == id {
+			return Conn{}, fmt.Errorf("the connection %s needs %s; set it, or choose another with /connect or --connection", id, key.variable)
+		}
+	}
+	var ids []string
+	for _, c := range conns {
+		ids = append(ids, c.ID)
+	}
+	if len(ids) == 0 {
+		return Conn{}, fmt.Errorf("unknown connection %q, and none is set up; add one with /connect", text.Line(id, 80))
+	}
+	return Conn{}, unknown("connection", id, ids)
+}
+
+func findConn(conns []Conn, id string) (Conn, bool) {
+	if i := slices.IndexFunc(conns, func(c Conn) bool { return c.ID == id }); i >= 0 {
+		return conns[i], true
+	}
+	return Conn{}, false
+}
+
+// localServers is the table of places to look for a local server.
+func localServers(cfg *config.Config) []endpoint.Host {
+	if cfg.LocalServers == nil {
+		return endpoint.Local()
+	}
+	var hosts []endpoint.Host
+	for _, server := range cfg.LocalServers {
+		if base, err := endpoint.Clean(server.URL); err == nil {
+			hosts = append(hosts, endpoint.Host{Name: server.Name, BaseURL: base.Setting()})
+		}
+	}
+	return hosts
+}
+
+// localConns gives a connection for each place in the table, running or not.
+func localConns(cfg *config.Config) []Conn {
+	if !cfg.LocalAIEnabled {
+		return nil
+	}
+	var conns []Conn
+	for _, host := range localServers(cfg) {
+		conns = append(conns, unsavedConn(host.Name, driverCompat, host.BaseURL))
+	}
+	return conns
+}
+
+// slug makes an id of a name.
+func slug(name string) string {
+	return strings.Join(strings.FieldsFunc(strings.ToLower(name), func(r rune) bool {
+		return (r < 'a' || r > 'z') && (r < '0' || r > '9')
+	}), "-")
+}
+
+// freeID numbers id until no connection has it.
+func freeID(id string, conns []Conn) string {
+	for n, candidate := 2, id; ; n++ {
+		if _, taken := findConn(conns, candidate); !taken {
+			return candidate
+		}
+		candidate = id + "-" + strconv.Itoa(n)
+	}
+}
+
+// unknown is the error for a name that is not among the known ones.
+func unknown(what, name string, known []string) error {
+	hint := ""
+	if closest := text.Closest(name, known); closest != "" {
+		hint = fmt.Sprintf(" (did you mean %s?)", closest)
+	}
+	return fmt.Errorf("unknown %s %q%s; the known ones are %s", what, text.Line(name, 80), hint, strings.Join(known, ", "))
+}

@@ -1,0 +1,117 @@
+package connect
+
+import (
+	"context"
+
+	"github.com/reins/reins/internal/connect/endpoint"
+	"github.com/reins/reins/internal/provider"
+	"github.com/reins/reins/protocol"
+)
+
+// The drivers that other code names.
+const (
+	driverCompat     = "openai-compat"
+	driverAnthropic  = "anthropic"
+	driverResponses  = "openai-responses"
+	driverOpenRouter = "openrouter"
+)
+
+// customOffer is the offer for any server that has none of its own.
+const customOffer = "OpenAI-compatible"
+
+// completion is a driver whose connections serve models.
+type completion struct {
+	hub *Hub
+	// title names a connection that is given no name.
+	name, title, description string
+	dialect, baseURL         string
+	// modelsQuery is added to the request for the list of models.
+	modelsQuery string
+	// catalog is where facts are looked up when the host itself is not known.
+	catalog string
+
+	// signIn, if set, gets the secrets through a browser. Otherwise a key is asked for.
+	signIn func(context.Context, *target) (map[string]string, error)
+	// oidc is set for a subscription, whose token expires and has no price.
+	oidc *oidc
+	// headers and account, if set, add to each request and to each report.
+	headers func(*target) map[string]string
+	account func(context.Context, *target) (*protocol.Account, error)
+}
+
+func (h *Hub) completionDrivers() []Driver {
+	scopes := []string{"openid", "profile", "email", "offline_access"}
+	chatGPT := &oidc{
+		authorizeURL: "https://auth.openai.com/oauth/authorize",
+		tokenURL:     "https://auth.openai.com/oauth/token",
+		redirectURL:  "http://localhost:1455/auth/callback",
+		scopes:       scopes,
+		query:        map[string]string{"id_token_add_organizations": "true"},
+	}
+	grok := &oidc{
+		authorizeURL: "https://auth.x.ai/oauth2/authorize",
+		tokenURL:     "https://auth.x.ai/oauth2/token",
+		scopes:       append(scopes[:len(scopes):len(scopes)], "api:access"),
+	}
+	return []Driver{
+		&completion{
+			hub: h, name: driverCompat, title: customOffer, description: "Any server with the Chat Completions API",
+			dialect: provider.DialectChat,
+		},
+		&completion{
+			hub: h, name: driverAnthropic, title: "Anthropic", description: "Claude, with an API key",
+			dialect: provider.DialectAnthropic, baseURL: endpoint.Anthropic, modelsQuery: "?limit=1000", catalog: "anthropic",
+		},
+		&completion{
+			hub: h, name: driverResponses, title: "OpenAI Responses", description: "OpenAI's Responses API, with an API key",
+			dialect: provider.DialectResponses, baseURL: endpoint.OpenAI, catalog: "openai",
+		},
+		&completion{
+			hub: h, name: driverOpenRouter, title: "OpenRouter", description: "Sign in with a browser, or paste a key",
+			dialect: provider.DialectChat, baseURL: endpoint.OpenRouter, signIn: openRouterSignIn, account: openRouterAccount,
+		},
+		&completion{
+			hub: h, name: "chatgpt", title: "ChatGPT", description: "Sign in with a ChatGPT subscription",
+			dialect: provider.DialectResponses, baseURL: "https://chatgpt.com/backend-api/codex", modelsQuery: "?client_version=1.0.0",
+			signIn: chatGPT.signIn, oidc: chatGPT, headers: chatGPTHeaders,
+		},
+		&completion{
+			hub: h, name: "grok", title: "Grok", description: "Sign in with an xAI account",
+			dialect: provider.DialectChat, baseURL: endpoint.XAI, signIn: grok.signIn, oidc: grok,
+		},
+	}
+}
+
+func chatGPTHeaders(t *target) map[string]string {
+	headers := map[string]string{"Originator": "reins"}
+	if account := t.saved[secretAccount]; account != "" {
+		headers["Chatgpt-Account-Id"] = account
+	}
+	return headers
+}
+
+// Describe leaves out the offers of local servers, which the hub adds as it finds them.
+func (d *completion) Describe() protocol.Driver {
+	entry := protocol.Driver{Name: d.name, Description: d.description, Can: protocol.CanCompletion, Multiplicity: protocol.AddByDefault}
+	switch {
+	case d.signIn != nil:
+		entry.Offers = []protocol.Offer{offer(d.title, d.description, "")}
+	case d.name == driverCompat:
+		entry.Multiplicity = protocol.AddAsSecondary
+		entry.Offers = []protocol.Offer{offer(customOffer, "Give a base URL and a key", "")}
+		for _, host := range endpoint.Known() {
+			if host.BaseURL != endpoint.Anthropic && host.BaseURL != endpoint.OpenRouter && host.BaseURL != endpoint.XAI {
+				entry.Offers = append(entry.Offers, offer(host.Name, "Needs an API key", host.BaseURL))
+			}
+		}
+	}
+	return entry
+}
+
+func offer(name, description, baseURL string) protocol.Offer {
+	settings := map[string]any{}
+	if baseURL != "" {
+		settings["baseUrl"] = baseURL
+	}
+	return protocol.Offer{Name: name, Description: description, Adoptable: true, Settings: settings}
+}

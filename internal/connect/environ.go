@@ -1,0 +1,94 @@
+package connect
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/reins/reins/internal/connect/endpoint"
+)
+
+// environKey is a well-known variable that holds a provider's key.
+type environKey struct {
+	variable, name, driver string
+	// urlVariable, if it is set, says where the key is meant for.
+	urlVariable string
+}
+
+// environKeys are in the order of preference.
+func environKeys() []environKey {
+	return []environKey{
+		{"OPENAI_API_KEY", "OpenAI", driverResponses, "OPENAI_BASE_URL"},
+		{"ANTHROPIC_API_KEY", "Anthropic", driverAnthropic, "ANTHROPIC_BASE_URL"},
+		{"OPENROUTER_API_KEY", "OpenRouter", driverOpenRouter, ""},
+		{"DEEPSEEK_API_KEY", "DeepSeek", driverCompat, ""},
+		{"GROQ_API_KEY", "Groq", driverCompat, ""},
+		{"GEMINI_API_KEY", "Gemini", driverCompat, ""},
+		{"XAI_API_KEY", "xAI", driverCompat, ""},
+		{"MISTRAL_API_KEY", "Mistral", driverCompat, ""},
+	}
+}
+
+// ChildEnviron gives environ less the provider keys, and less a provider's
+// base URL that holds a password.
+func ChildEnviron(environ []string) []string {
+	keys := environKeys()
+	return slices.DeleteFunc(slices.Clone(environ), func(pair string) bool {
+		name, value, _ := strings.Cut(pair, "=")
+		return slices.ContainsFunc(keys, func(key environKey) bool {
+			return strings.EqualFold(name, key.variable) ||
+				name != "" && strings.EqualFold(name, key.urlVariable) && strings.ContainsAny(value, "@?")
+		})
+	})
+}
+
+// environConns gives the connections that need no set-up.
+func environConns(environ []string) []Conn {
+	var conns []Conn
+	for _, key := range environKeys() {
+		baseURL, driver := getenv(environ, key.urlVariable), key.driver
+		if baseURL != "" && driver == driverResponses {
+			driver = driverCompat // which needs no key
+		} else if getenv(environ, key.variable) == "" {
+			continue
+		}
+		c := unsavedConn(key.name, driver, cmp.Or(baseURL, hostNamed(key.name).BaseURL))
+		c.variable = key.variable
+		conns = append(conns, c)
+	}
+	return conns
+}
+
+// environKeyFor gives the key that the environment holds for an origin, and its variable.
+func environKeyFor(environ []string, origin string) (key, variable string) {
+	for _, c := range environConns(environ) {
+		if base, err := endpoint.Clean(c.baseURL()); err == nil && endpoint.Origin(base.URL) == origin {
+			return getenv(environ, c.variable), c.variable
+		}
+	}
+	return "", ""
+}
+
+func hostNamed(name string) endpoint.Host {
+	hosts := endpoint.Known()
+	return hosts[slices.IndexFunc(hosts, func(h endpoint.Host) bool { return h.Name == name })]
+}
+
+// getenv gives a variable's last value, less the white space that pasting leaves.
+func getenv(environ []string, name string) string {
+	for _, pair := range slices.Backward(environ) {
+		if key, value, _ := strings.Cut(pair, "="); key == name && name != "" {
+			return strings.TrimSpace(value)
+		}
+	}
+	return ""
+}
+
+// setVariables names what is set of a key's variable and its URL's.
+func setVariables(environ []string, variable string) string {
+	keys := environKeys()
+	key := keys[slices.IndexFunc(keys, func(key environKey) bool { return key.variable == variable })]
+	return strings.Join(slices.DeleteFunc([]string{key.variable, key.urlVariable}, func(name string) bool {
+		return getenv(environ, name) == ""
+	}), " and ")
+}

@@ -1,0 +1,121 @@
+package connect
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/reins/reins/internal/connect/endpoint"
+	"github.com/reins/reins/internal/connect/probe"
+	"github.com/reins/reins/internal/provider"
+	"github.com/reins/reins/internal/provider/anthropic"
+	"github.com/reins/reins/internal/provider/chat"
+	"github.com/reins/reins/internal/provider/responses"
+)
+
+const (
+	// minWindow is the least context that holds the tools, a file and a reply.
+	minWindow = 8192
+	// advisedWindow is what a server with less is told to use.
+	advisedWindow = 32768
+)
+
+// Resolve implements provider.Router. Given a connection and a model it asks
+// no server, unless to see whether a window that was too small still is.
+func (h *Hub) Resolve(ctx context.Context, choice provider.Choice) (provider.Model, error) {
+	c, err := h.chooser(choice)
+	if err != nil {
+		return nil, err
+	}
+	t, err := c.target(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if err := t.checkKey(); err != nil {
+		return nil, err
+	}
+	id, err := c.model(ctx, t)
+	if err != nil {
+		return nil, err
+	}
+	if err := checkModelID(id); err != nil {
+		return nil, err
+	}
+	known := h.loadServed(t)
+	if t.checkWindow(id, known) != nil && !choice.Offline {
+		known = t.askAgain(ctx, id, known)
+	}
+	if err := t.checkWindow(id, known); err != nil {
+		return nil, err
+	}
+	return &model{Model: dialect(c.route(t, id, known)), target: t, kind: known.Kind}, nil
+}
+
+func checkModelID(id string) error {
+	if !probe.ValidModelID(id) {
+		return fmt.Errorf("a model id is one line of at most %d bytes; choose one with /model or --model", probe.MaxModelIDBytes)
+	}
+	return nil
+}
+
+func (c *chooser) route(t *target, model string, known served) provider.Route {
+	facts := t.facts(model, known.Models[model])
+	route := provider.Route{
+		Connection: t.ID, Dialect: t.driver.dialect, BaseURL: t.base.URL, Model: model,
+		Headers: t.extraHeaders(), APIKey: t.key,
+		ContextWindow: facts.Window, MaxOutput: facts.MaxOutput, Price: facts.Price,
+		Temperature: cmp.Or(t.temperature, c.cfg.Temperature), Effort: c.effort(), CacheTTL: c.cfg.CacheTTL,
+		FirstByte: c.cfg.Timeouts.FirstByte, Idle: c.cfg.Timeouts.Idle, Backoff: c.cfg.Timeouts.Backoff,
+	}
+	if t.driver.oidc != nil {
+		route.RefreshKey = t.refreshKey
+	}
+	return route
+}
+
+// refreshKey tells a refusal from a sign-in server that is only away.
+func (t *target) refreshKey(ctx context.Context) (string, error) {
+	key, err := t.accessToken(ctx)
+	if refusal, refused := errors.AsType[authError](err); refused {
+		return "", &provider.Error{Kind: provider.Auth, Message: refusal.cause.Error(), Hint: refusal.fix}
+	} else if err != nil {
+		return "", &provider.Error{Kind: provider.Unreachable, Message: "refresh the sign-in: " + err.Error(), Retry: true}
+	}
+	return key, nil
+}
+
+func dialect(route provider.Route) provider.Model {
+	switch route.Dialect {
+	case provider.DialectResponses:
+		return responses.New(route)
+	case provider.DialectAnthropic:
+		return anthropic.New(route)
+	}
+	return chat.New(route)
+}
+
+// checkWindow refuses a window that a user's own server could make larger.
+// Some servers would cut the request without a word.
+func (t *target) checkWindow(model string, known served) error {
+	window := known.Models[model].Window
+	if _, hosted := endpoint.Find(t.base.URL); hosted || t.contextWindow > 0 || window == 0 || window >= minWindow {
+		return nil
+	}
+	return &provider.Error{
+		Kind:    provider.Refused,
+		Message: fmt.Sprintf("%s serves %s with a context window of %d tokens, and reins needs %d", t.Name, model, window, minWindow),
+		Hint:    known.Kind.WindowFix(model, advisedWindow),
+	}
+}
+
+// askAgain gives what the server says now, as the user may have restarted it.
+// If it is away the old figure is dropped, and the turn reports that instead.
+func (t *target) askAgain(ctx context.Context, model string, known served) served {
+	h := t.driver.hub
+	if _, err := h.ensure(ctx, t.Conn); err != nil {
+		delete(known.Models, model)
+		return known
+	}
+	return h.loadServed(t)
+}

@@ -1,0 +1,71 @@
+package connect
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// The fields of a completion connection in secrets.json.
+const (
+	secretKey = "apiKey"
+	// secretBasic is the name:password that was typed in the base URL.
+	secretBasic = "basicAuth"
+	// secretOrigin is the one origin that the other fields may be sent to.
+	secretOrigin = "origin"
+
+	secretRefresh  = "refreshToken"
+	secretExpiry   = "expiresAt"
+	secretIDToken  = "idToken"
+	secretAccount  = "accountId"
+	secretTokenURL = "tokenUrl"
+)
+
+// maxKeyBytes bounds a key or token.
+const maxKeyBytes = 16 << 10
+
+const hidden = "••••"
+
+// cleanKey reads a key as it gets pasted.
+func cleanKey(pasted string) (string, error) {
+	key := strings.Trim(strings.TrimSpace(strings.TrimPrefix(pasted, "\ufeff")), `"'`)
+	key = strings.TrimPrefix(key, "Bearer ")
+	if len(key) > maxKeyBytes {
+		return "", fmt.Errorf("the key is over %d bytes; copy it again", maxKeyBytes)
+	}
+	if strings.ContainsFunc(key, func(r rune) bool { return r <= ' ' || r > '~' }) {
+		return "", errors.New("the key holds a space or a character that no key has; copy it again")
+	}
+	return key, nil
+}
+
+// maskKey shows enough of a key to tell it from another.
+func maskKey(key string) string {
+	switch {
+	case key == "":
+		return ""
+	case len(key) < 24:
+		return hidden + "..." + hidden
+	}
+	prefix := key[:8]
+	for _, known := range []string{"sk-or-", "sk-", "gsk_"} {
+		if strings.HasPrefix(key, known) {
+			prefix = known
+			break
+		}
+	}
+	return prefix + "..." + key[len(key)-4:]
+}
+
+// redact takes secrets out of s. Very short ones stay, or ordinary words would go too.
+func redact(s string, secrets []string) string {
+	longestFirst := func(a, b string) int { return cmp.Compare(len(b), len(a)) }
+	for _, secret := range slices.SortedFunc(slices.Values(secrets), longestFirst) {
+		if len(secret) >= 6 {
+			s = strings.ReplaceAll(s, secret, hidden)
+		}
+	}
+	return s
+}

@@ -1,0 +1,120 @@
+package connect
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"golang.org/x/net/http/httpguts"
+
+	"github.com/reins/reins/internal/provider"
+	"github.com/reins/reins/internal/text"
+)
+
+// settings are those of a completion connection.
+type settings struct {
+	url, apiKey, model       string
+	headers                  map[string]string
+	temperature              *float64
+	contextWindow, maxOutput int
+	price                    *provider.Price
+
+	clientID, authorizeURL, tokenURL, redirectURL string
+}
+
+// field is where a setting is read into, and what it must look like.
+type field struct {
+	into any
+	want string
+}
+
+func (s *settings) fields() map[string]field {
+	const aString, aCount = "a string", "a whole number of tokens"
+	return map[string]field{
+		"baseUrl":       {&s.url, aString},
+		"apiKey":        {&s.apiKey, aString},
+		"model":         {&s.model, aString},
+		"headers":       {&s.headers, "an object of strings"},
+		"temperature":   {&s.temperature, "a number"},
+		"contextWindow": {&s.contextWindow, aCount},
+		"maxOutput":     {&s.maxOutput, aCount},
+		"price":         {&s.price, "an object of input, output, cacheRead and cacheWrite, in dollars per million tokens"},
+		"clientId":      {&s.clientID, aString},
+		"authorizeUrl":  {&s.authorizeURL, aString},
+		"tokenUrl":      {&s.tokenURL, aString},
+		"redirectUrl":   {&s.redirectURL, aString},
+	}
+}
+
+// readSettings checks a connection's settings. Its errors quote no value.
+func readSettings(c Conn) (settings, error) {
+	var s settings
+	if len(c.Unset) > 0 {
+		return s, fmt.Errorf("its settings use $%s, which has no value; set it", strings.Join(c.Unset, " and $"))
+	}
+	fields := s.fields()
+	names := slices.Sorted(maps.Keys(fields))
+	for _, typed := range slices.Sorted(maps.Keys(c.Settings)) {
+		i := slices.IndexFunc(names, func(name string) bool { return fold(name) == fold(typed) })
+		if i < 0 {
+			return s, unknown("setting", typed, names)
+		}
+		if f := fields[names[i]]; !convert(c.Settings[typed], f.into) {
+			return s, fmt.Errorf("the setting %s must be %s", typed, f.want)
+		}
+		if raw, _ := c.RawSettings[typed].(string); names[i] == "apiKey" && !strings.HasPrefix(raw, "$") {
+			return s, fmt.Errorf(`the setting %s can only name a variable, as in "$MY_KEY"; remove it, and save the key with `+"`reins connect login --id ID`", typed)
+		}
+	}
+	return s, s.check()
+}
+
+func (s *settings) check() error {
+	for name, value := range s.headers {
+		if !httpguts.ValidHeaderFieldName(name) || !httpguts.ValidHeaderFieldValue(value) {
+			return fmt.Errorf("the header %q cannot be sent; look for a space in its name or a line break in its value", text.Line(name, 40))
+		}
+	}
+	switch p := s.price; {
+	case s.temperature != nil && (*s.temperature < 0 || *s.temperature > 2):
+		return errors.New("the temperature must be from 0 to 2")
+	case s.contextWindow < 0 || s.maxOutput < 0:
+		return errors.New("contextWindow and maxOutput cannot be negative")
+	case p != nil && min(p.Input, p.Output, p.CacheRead, p.CacheWrite) < 0:
+		return errors.New("a price cannot be negative")
+	}
+	return nil
+}
+
+// fold lets baseUrl be typed as baseURL, base_url or base-url.
+func fold(name string) string {
+	return strings.ToLower(strings.ReplaceAll(strings.ReplaceAll(name, "_", ""), "-", ""))
+}
+
+func convert(value, into any) bool {
+	data, err := json.Marshal(value)
+	decoder := json.NewDecoder(strings.NewReader(string(data)))
+	decoder.DisallowUnknownFields()
+	return err == nil && decoder.Decode(into) == nil
+}
+
+// baseURL gives the setting as it stands, or "".
+func (c Conn) baseURL() string {
+	for name, value := range c.Settings {
+		if url, ok := value.(string); ok && fold(name) == "baseurl" {
+			return url
+		}
+	}
+	return ""
+}
+
+// set replaces a setting of a connection that is being made, however it was spelled.
+func (c *Conn) set(name string, value any) {
+	for _, settings := range []map[string]any{c.Settings, c.RawSettings} {
+		maps.DeleteFunc(settings, func(typed string, _ any) bool { return fold(typed) == fold(name) })
+		settings[name] = value
+	}
+}

@@ -1,0 +1,152 @@
+package connect
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/reins/reins/internal/connect/endpoint"
+	"github.com/reins/reins/internal/text"
+	"github.com/reins/reins/protocol"
+)
+
+// Setup asks for the base URL, the client id and the key, as far as they are missing.
+func (d *completion) Setup(ctx context.Context, c *Conn) error {
+	given, err := readSettings(*c)
+	if err != nil {
+		return err
+	}
+	for field := range c.Secrets {
+		if field != secretKey || d.oidc != nil {
+			return fmt.Errorf("the driver %s takes no secret %q; leave it out", d.name, text.Line(field, 40))
+		}
+	}
+	if err := d.askSettings(ctx, c, given); err != nil {
+		return err
+	}
+	t, err := d.address(*c)
+	if err != nil {
+		return err
+	}
+	key, hasKey := c.Secrets[secretKey]
+	local := d.name == driverCompat && given.url != "" && endpoint.IsLoopback(t.base.URL)
+	switch {
+	case hasKey:
+		c.Secrets[secretKey], err = t.acceptKey(key)
+	case !local && t.apiKey == "" && t.base.User == "":
+		c.Secrets, err = t.askSecrets(ctx)
+	}
+	if err != nil {
+		return err
+	}
+	// A password typed in the URL belongs with the secrets.
+	c.Secrets[secretBasic] = t.base.User
+	bind(c.Secrets, t.origin())
+	if t.url != "" {
+		c.set("baseUrl", t.base.Setting())
+	}
+	return nil
+}
+
+// Login asks for a new key, or signs in again.
+func (d *completion) Login(ctx context.Context, c *Conn) error {
+	t, err := d.open(*c)
+	if err != nil {
+		// A saved key that cannot be used must not block its own replacement.
+		if t, err = d.address(*c); err != nil {
+			return err
+		}
+	}
+	if t.apiKey != "" {
+		return fmt.Errorf("%s takes its key from its apiKey setting; change that variable, or remove the setting", c.ID)
+	}
+	if c.Secrets, err = t.askSecrets(ctx); err != nil {
+		return err
+	}
+	c.Secrets[secretBasic] = t.saved[secretBasic]
+	bind(c.Secrets, t.origin())
+	return nil
+}
+
+// bind drops the empty secrets, and ties the rest to an origin.
+func bind(secrets map[string]string, origin string) {
+	for field, value := range secrets {
+		if value == "" {
+			delete(secrets, field)
+		}
+	}
+	if len(secrets) > 0 {
+		secrets[secretOrigin] = origin
+	}
+}
+
+func (d *completion) askSettings(ctx context.Context, c *Conn, given settings) error {
+	if given.url == "" && d.baseURL == "" {
+		form := protocol.Form{Name: "Base URL", Description: "Such as https://llm.example.com/v1"}
+		typed, err := ask(ctx, form, func(typed string) (string, error) {
+			_, err := endpoint.Clean(typed)
+			return typed, err
+		})
+		if err != nil {
+			return err
+		}
+		c.set("baseUrl", typed)
+	}
+	if given.clientID == "" && d.oidc != nil {
+		form := protocol.Form{Name: "OAuth client id", Description: "reins ships none for " + d.title + "; give one that you may use"}
+		id, err := ask(ctx, form, acceptClientID)
+		if err != nil {
+			return err
+		}
+		c.set("clientId", id)
+	}
+	return d.nameConn(c)
+}
+
+func acceptClientID(typed string) (string, error) {
+	id := strings.TrimSpace(typed)
+	if id == "" || id != text.Line(id, maxNameRunes) {
+		return "", fmt.Errorf("a client id is one line of at most %d characters", maxNameRunes)
+	}
+	return id, nil
+}
+
+// nameConn names a custom endpoint by its URL, and any other by its driver.
+func (d *completion) nameConn(c *Conn) error {
+	if d.name != driverCompat || c.Name != "" && c.Name != customOffer {
+		c.Name = cmp.Or(c.Name, d.title)
+		return nil
+	}
+	base, err := endpoint.Clean(c.baseURL())
+	if err != nil {
+		return err
+	}
+	cfg, err := d.hub.options.Config.Load(d.hub.options.Workspace)
+	if err != nil {
+		return err
+	}
+	c.Name = endpoint.Name(base.URL, localServers(cfg))
+	return nil
+}
+
+func (t *target) askSecrets(ctx context.Context) (map[string]string, error) {
+	if t.driver.signIn != nil {
+		return t.driver.signIn(ctx, t)
+	}
+	form := protocol.Form{Name: "API key", Description: "For " + t.Name, Secret: true}
+	if !t.needsKey() {
+		form.Description += "; leave it empty if the server needs none"
+	}
+	key, err := ask(ctx, form, t.acceptKey)
+	return map[string]string{secretKey: key}, err
+}
+
+func (t *target) acceptKey(typed string) (string, error) {
+	key, err := cleanKey(typed)
+	if err == nil && key == "" && t.needsKey() {
+		return "", errors.New("this provider needs a key")
+	}
+	return key, err
+}

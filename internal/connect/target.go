@@ -1,0 +1,199 @@
+package connect
+
+import (
+	"cmp"
+	"encoding/base64"
+	"fmt"
+	"maps"
+	"net/http"
+	"strings"
+
+	"github.com/reins/reins/internal/connect/endpoint"
+	"github.com/reins/reins/internal/connect/probe"
+	"github.com/reins/reins/internal/provider"
+)
+
+// target is a completion connection made ready for use: its settings checked,
+// and only those credentials at hand that were given for its origin.
+type target struct {
+	Conn
+	settings
+	driver *completion
+	base   endpoint.Base
+
+	key string
+	// keyFrom is the variable or setting that key came from. A saved key has none.
+	keyFrom string
+	// saved is empty if the saved secrets are for another origin, savedFor.
+	saved    map[string]string
+	savedFor string
+}
+
+// completionOf gives the driver of a connection that must serve models.
+func (h *Hub) completionOf(c Conn) (*completion, error) {
+	driver, err := h.driver(c.Driver)
+	if err != nil {
+		return nil, fmt.Errorf("connection %s: %w", c.ID, err)
+	}
+	d, ok := driver.(*completion)
+	if !ok {
+		return nil, fmt.Errorf("the connection %s serves no models; choose another with /connect or --connection", c.ID)
+	}
+	return d, nil
+}
+
+func (h *Hub) open(c Conn) (*target, error) {
+	d, err := h.completionOf(c)
+	if err != nil {
+		return nil, err
+	}
+	return d.open(c)
+}
+
+// address checks a connection's settings, and leaves its credentials aside.
+func (d *completion) address(c Conn) (*target, error) {
+	s, err := readSettings(c)
+	if err != nil {
+		return nil, err
+	}
+	t := &target{Conn: c, settings: s, driver: d}
+	if t.base, err = endpoint.Clean(cmp.Or(s.url, d.baseURL)); err != nil {
+		return nil, err
+	}
+	// Anthropic's own clients add /v1 to any base URL, so gateways publish theirs without it.
+	if d.dialect == provider.DialectAnthropic && !strings.HasSuffix(t.base.URL, "/v1") {
+		t.base.URL += "/v1"
+	}
+	return t, nil
+}
+
+// open is address, with the credentials.
+func (d *completion) open(c Conn) (*target, error) {
+	t, err := d.address(c)
+	if err == nil {
+		err = t.findKey()
+	}
+	if err != nil {
+		return nil, fmt.Errorf("connection %s: %w", c.ID, err)
+	}
+	return t, nil
+}
+
+func (t *target) origin() string { return endpoint.Origin(t.base.URL) }
+
+func (t *target) findKey() (err error) {
+	environ := t.driver.hub.options.Environ
+	if t.File != "" {
+		if err := t.readSaved(); err != nil {
+			return err
+		}
+	}
+	switch {
+	case t.variable != "":
+		t.key, t.keyFrom = getenv(environ, t.variable), t.variable
+	case t.apiKey != "":
+		t.key, t.keyFrom = t.apiKey, "the variable that its apiKey setting names"
+	case t.saved[secretKey] != "":
+		t.key = t.saved[secretKey]
+	case t.driver.oidc == nil:
+		t.key, t.keyFrom = environKeyFor(environ, t.origin())
+	}
+	if t.key, err = cleanKey(t.key); err != nil {
+		return fmt.Errorf("%s: %w", cmp.Or(t.keyFrom, "secrets.json"), err)
+	}
+	return nil
+}
+
+func (t *target) readSaved() error {
+	saved, err := t.driver.hub.options.Config.Secrets(t.ID)
+	if err != nil || len(saved) == 0 {
+		return err
+	}
+	if givenFor := cmp.Or(endpoint.Origin(saved[secretOrigin]), t.homeOrigin()); givenFor != t.origin() {
+		t.savedFor = cmp.Or(givenFor, "another connection")
+		return nil
+	}
+	t.saved = saved
+	return nil
+}
+
+// homeOrigin is where the home's own config points this connection: what a
+// secret that was written by hand, with no origin, is taken to be for.
+func (t *target) homeOrigin() string {
+	files := t.driver.hub.options.Config
+	if t.File == files.Path() {
+		return t.origin()
+	}
+	cfg, err := files.Load("")
+	if err != nil {
+		return ""
+	}
+	home, ok := findConn(t.driver.hub.connections(cfg), t.ID)
+	if !ok || home.File != files.Path() || home.Driver != t.Driver {
+		return ""
+	}
+	if original, err := t.driver.address(home); err == nil {
+		return original.origin()
+	}
+	return ""
+}
+
+// needsKey reports whether a request without a key is sure to be refused.
+func (t *target) needsKey() bool {
+	_, hosted := endpoint.Find(t.base.URL)
+	return t.driver.oidc != nil || hosted && len(t.headers) == 0
+}
+
+// authFix says what to do about a missing or refused key.
+func (t *target) authFix() string {
+	login := fmt.Sprintf("run `reins connect login --id %s`", t.ID)
+	switch {
+	case t.keyFrom != "":
+		return "check " + t.keyFrom
+	case t.savedFor != "":
+		return fmt.Sprintf("its saved key was given for %s, so it is not sent to %s; %s to give one for that", t.savedFor, t.origin(), login)
+	case t.File == "":
+		return "add the server with /connect, which asks for a key"
+	}
+	return login
+}
+
+// extraHeaders gives every header of a request but the key's.
+func (t *target) extraHeaders() map[string]string {
+	headers := map[string]string{}
+	if t.driver.headers != nil {
+		headers = t.driver.headers(t)
+	}
+	if user := t.basicUser(); user != "" && (t.key == "" || t.driver.dialect == provider.DialectAnthropic) {
+		headers["Authorization"] = "Basic " + base64.StdEncoding.EncodeToString([]byte(user))
+	}
+	for name, value := range t.headers {
+		headers[http.CanonicalHeaderKey(name)] = value
+	}
+	return headers
+}
+
+func (t *target) basicUser() string { return cmp.Or(t.base.User, t.saved[secretBasic]) }
+
+// server gives the target as a probe asks it.
+func (t *target) server(key string) probe.Server {
+	headers := map[string]string{}
+	if t.driver.dialect == provider.DialectAnthropic {
+		headers["X-Api-Key"], headers["Anthropic-Version"] = key, "2023-06-01"
+	} else if key != "" {
+		headers["Authorization"] = "Bearer " + key
+	}
+	maps.Copy(headers, t.extraHeaders())
+	return probe.Server{BaseURL: t.base.URL, Headers: headers, HTTP: t.driver.hub.http, Redact: func(s string) string { return t.redact(s, key) }}
+}
+
+// redact takes this target's credentials, and any others given, out of what a server said.
+func (t *target) redact(s string, secrets ...string) string {
+	_, password, _ := strings.Cut(t.basicUser(), ":")
+	secrets = append(secrets, t.key, password, base64.StdEncoding.EncodeToString([]byte(t.basicUser())))
+	for _, value := range t.headers {
+		_, token, _ := strings.Cut(value, " ") // as in "Bearer TOKEN"
+		secrets = append(secrets, value, token)
+	}
+	return redact(s, secrets)
+}
