@@ -1,7 +1,6 @@
 package config
 
 import (
-	"bytes"
 	"encoding/binary"
 	"errors"
 	"fmt"
@@ -105,76 +104,6 @@ func (d *document) bytes() ([]byte, error) {
 	return []byte(d.mark + d.text), nil
 }
 
-// parse sets root from text. A file of nothing but comments gains an empty object.
-func (d *document) parse() error {
-	source := parsable(d.text)
-	if hujson.Extra(source).IsValid() {
-		if d.text != "" && !strings.HasSuffix(d.text, "\n") {
-			d.text += d.newline()
-		}
-		d.text += "{}" + d.newline()
-		source = parsable(d.text)
-	}
-	root, err := hujson.Parse(source)
-	if err != nil {
-		return d.syntaxError(source, err)
-	}
-	d.root = root
-	if root.Value.Kind() != '{' {
-		return d.errorAt(root.StartOffset, "want an object, as in {\"key\": \"value\"}")
-	}
-	for v := range root.All() {
-		if v.Value.Kind() == '"' && !utf8.ValidString(d.text[v.StartOffset:v.EndOffset]) {
-			return d.errorAt(v.StartOffset, "this string is not UTF-8; save the file as UTF-8")
-		}
-	}
-	return nil
-}
-
-// parsable returns s as hujson takes it, with every offset kept: a lone CR
-// ends a line, a comment may be in any encoding, and the last line is ended.
-func parsable(s string) []byte {
-	out := append([]byte(s), '\n')
-	for i, r := range s {
-		if r == '\r' && !strings.HasPrefix(s[i:], "\r\n") {
-			out[i] = '\n'
-		} else if r == utf8.RuneError {
-			out[i] = '?'
-			if strings.HasPrefix(s[i:], "\ufffd") {
-				out[i] = s[i]
-			}
-		}
-	}
-	return out
-}
-
-// syntaxError rewords hujson's error, which may quote a secret.
-func (d *document) syntaxError(source []byte, err error) error {
-	var line, column int
-	_, _ = fmt.Sscanf(err.Error(), "hujson: line %d, column %d:", &line, &column) // else 1:1
-	offset := 0
-	for range line - 1 {
-		offset += bytes.IndexByte(source[offset:], '\n') + 1
-	}
-	offset = min(offset+max(column-1, 0), len(d.text))
-
-	cause := strings.SplitN(err.Error(), ": ", 3)
-	message := cause[len(cause)-1]
-	switch rest := d.text[offset:]; {
-	case errors.Is(err, io.ErrUnexpectedEOF):
-		message = "the file ends too soon; close every string, comment and bracket"
-	case strings.HasPrefix(rest, "“"), strings.HasPrefix(rest, "'"):
-		message = `use straight double quotes (")`
-	case strings.HasPrefix(rest, "#"):
-		message = "start a comment with //"
-	case strings.HasPrefix(message, "invalid literal") && strings.HasPrefix(rest, `"`):
-		message = `bad string; close it on its line, and write a backslash as \\`
-	case strings.HasPrefix(message, "invalid literal"):
-		message = "not a JSON value; put text in double quotes"
-	}
-	return d.errorAt(offset, message)
-}
-
 // at names a place in the file, as path:line:column.
 func (d *document) at(offset int) string {
 	before := text.Decode([]byte(d.text[:offset]))
@@ -192,48 +121,4 @@ func (d *document) newline() string {
 		return "\r\n"
 	}
 	return "\n"
-}
-
-// members returns the members of an object, and nothing for any other value.
-func members(v *hujson.Value) []hujson.ObjectMember {
-	if object, ok := v.Value.(*hujson.Object); ok {
-		return object.Members
-	}
-	return nil
-}
-
-// elements returns the elements of an array, and nothing for any other value.
-func elements(v *hujson.Value) []hujson.Value {
-	if array, ok := v.Value.(*hujson.Array); ok {
-		return array.Elements
-	}
-	return nil
-}
-
-// literal returns the text of a string, number or boolean.
-func literal(v *hujson.Value) string {
-	l, _ := v.Value.(hujson.Literal)
-	return l.String()
-}
-
-// find returns every value at path, of which there are several if a key is repeated.
-func find(v *hujson.Value, path ...string) []*hujson.Value {
-	if len(path) == 0 {
-		return []*hujson.Value{v}
-	}
-	var found []*hujson.Value
-	all := members(v)
-	for i := range all {
-		if literal(&all[i].Name) == path[0] {
-			found = append(found, find(&all[i].Value, path[1:]...)...)
-		}
-	}
-	return found
-}
-
-// standard returns v as plain JSON.
-func standard(v *hujson.Value) []byte {
-	plain := v.Clone()
-	plain.Minimize()
-	return plain.Pack()
 }

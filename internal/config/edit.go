@@ -47,9 +47,7 @@ func (d *document) remove(path ...string) error {
 	if len(path) == 0 {
 		return errors.New("no key to remove")
 	}
-	return d.removeItems(path[:len(path)-1], func(it item) bool {
-		return it.name != nil && literal(it.name) == path[len(path)-1]
-	})
+	return d.removeItems(path[:len(path)-1], func(it item) bool { return it.named(path[len(path)-1]) })
 }
 
 // removeItems deletes the matching items of the object or list at path.
@@ -64,35 +62,6 @@ func (d *document) removeItems(path []string, match func(item) bool) error {
 		}
 	}
 	return nil
-}
-
-// item is a member of an object or, with no name, an element of a list.
-type item struct{ name, value *hujson.Value }
-
-func items(v *hujson.Value) []item {
-	var all []item
-	for i := range members(v) {
-		all = append(all, item{&members(v)[i].Name, &members(v)[i].Value})
-	}
-	for i := range elements(v) {
-		all = append(all, item{value: &elements(v)[i]})
-	}
-	return all
-}
-
-func (it item) start() int {
-	if it.name != nil {
-		return it.name.StartOffset
-	}
-	return it.value.StartOffset
-}
-
-// comma is the offset of the comma after the item, if it has one.
-func (it item) comma() int { return it.value.EndOffset + len(it.value.AfterExtra) }
-
-// trailingComma reports whether a comma follows the last of all.
-func trailingComma(all []item) bool {
-	return len(all) > 0 && all[len(all)-1].value.AfterExtra != nil
 }
 
 func (d *document) replace(old *hujson.Value, value any) error {

@@ -25,12 +25,13 @@ type layer struct {
 	// untrusted lets the file only narrow; ignored lists the keys that would have done more.
 	untrusted bool
 	ignored   []string
-	unknown   []node
-	err       error
+	// unknown maps each unknown key to a message about it.
+	unknown map[string]string
+	err     error
 }
 
 func (f *Files) newLayer(d *document, c *Config) *layer {
-	return &layer{doc: d, config: c, env: f.env}
+	return &layer{doc: d, config: c, env: f.env, unknown: map[string]string{}}
 }
 
 func (l *layer) apply() error {

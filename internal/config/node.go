@@ -87,8 +87,8 @@ func (n node) object(known fields) {
 	for _, m := range n.members() {
 		read := known[m.name]
 		if read == nil {
-			m.warn("unknown key %q%s", m.key, known.suggest(m.name))
-			m.unknown = append(m.unknown, m)
+			m.unknown[m.key] = fmt.Sprintf("unknown key %q%s", m.key, known.suggest(m.name))
+			m.warn("%s", m.unknown[m.key])
 			continue
 		}
 		if seen[m.name] {
@@ -101,7 +101,7 @@ func (n node) object(known fields) {
 
 // strictObject reads an object in which a key that is skipped could change what is allowed.
 func (n node) strictObject(known fields) {
-	for _, m := range n.members() {
+	for _, m := range n.allMembers() {
 		if read := known[m.name]; read != nil {
 			read(m)
 		} else {

@@ -1,10 +1,17 @@
 package config
 
 import (
+	"path"
+	"path/filepath"
 	"slices"
+	"strings"
 
+	"github.com/reins/reins/internal/policy"
 	"github.com/reins/reins/protocol"
 )
+
+// maxRules bounds each list of rules.
+const maxRules = 10_000
 
 // readPermissions adds to the lists. Whatever it cannot read is an error,
 // since a rule that was skipped would leave the user less guarded than they think.
@@ -12,7 +19,12 @@ func readPermissions(n node, into *Permissions) {
 	add := func(list *protocol.List[protocol.Rule]) func(node) {
 		return func(n node) {
 			for _, entry := range n.elements() {
-				if rule := readRule(entry); !slices.Contains(*list, rule) {
+				if len(*list) == maxRules {
+					entry.fail("%s is over the limit of %d rules", n.key, maxRules)
+					return
+				}
+				rule := readRule(entry)
+				if rule.Path = n.anchor(rule.Path); !slices.Contains(*list, rule) {
 					*list = append(*list, rule)
 				}
 			}
@@ -41,8 +53,19 @@ func readRule(n node) protocol.Rule {
 	default:
 		n.fail(`%s must be a tool's name, or an object such as {"tool": "bash", "command": "git push"}`, n.key)
 	}
-	if rule == (protocol.Rule{}) {
-		n.fail("%s needs a tool, a path or a command", n.key)
+	if err := policy.CheckRule(rule); err != nil {
+		n.fail("%s: %v", n.key, err)
 	}
 	return rule
+}
+
+// anchor respells a rule's path for a workspace below the layer's folder, so
+// that it picks out the same files. Paths that match at any depth need nothing.
+func (l *layer) anchor(glob string) string {
+	floats := strings.HasPrefix(glob, "**/") || glob != "." && !strings.Contains(strings.TrimSuffix(glob, "/"), "/")
+	if l.folder == "" || l.folder == l.config.Workspace || floats || filepath.IsAbs(glob) || glob[0] == '~' {
+		return glob
+	}
+	up, _ := filepath.Rel(l.config.Workspace, l.folder) // both are absolute
+	return path.Join(filepath.ToSlash(up), glob)
 }

@@ -24,7 +24,8 @@ func (f *Files) Set(value any, path ...string) error {
 		if err := d.set(value, path...); err != nil {
 			return err
 		}
-		return f.check(d)
+		_, err := f.check(d)
+		return err
 	})
 }
 
@@ -33,12 +34,13 @@ func (f *Files) Remove(path ...string) error {
 	return f.edit(configName, func(d *document) error { return d.remove(path...) })
 }
 
-// check reports whether d would load.
-func (f *Files) check(d *document) error {
-	if err := f.newLayer(d, &Config{}).apply(); err != nil {
-		return fmt.Errorf("not saved: %w", err)
+// check reports whether d would load, and which of its keys are unknown.
+func (f *Files) check(d *document) (unknown map[string]string, err error) {
+	l := f.newLayer(d, &Config{})
+	if err := l.apply(); err != nil {
+		return nil, fmt.Errorf("not saved: %w", err)
 	}
-	return nil
+	return l.unknown, nil
 }
 
 // edit reads, changes and writes a file of the home, all under its lock.

@@ -110,7 +110,7 @@ func (s *survey) addScripts(v *hujson.Value, bases []string) error {
 	}
 	for _, it := range items(v) {
 		// A rule's path is something to guard, not something to run.
-		if it.name != nil && literal(it.name) == "path" {
+		if it.named("path") {
 			continue
 		}
 		if err := s.addScripts(it.value, bases); err != nil {
