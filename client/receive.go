@@ -12,7 +12,7 @@ import (
 
 // maxBacklog is the size of unread notifications at which the client stops
 // reading, and so holds the sender back, unless a call awaits its reply.
-const maxBacklog = 16 << 20
+const maxBacklog = 4 << 20
 
 // Notification is a message that the core sent of its own accord.
 type Notification struct {

@@ -7,7 +7,10 @@ import (
 
 // Conn is the client's end of a session. It is the in-process transport as it
 // stands; a server copies messages between it and a socket.
-type Conn struct{ s *Session }
+type Conn struct {
+	s       *Session
+	drained chan struct{}
+}
 
 // Connect opens a session. The caller must close it.
 func (r *Registry) Connect() *Conn {
@@ -18,7 +21,7 @@ func (r *Registry) Connect() *Conn {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.sessions[s] = struct{}{}
-	return &Conn{s}
+	return &Conn{s, make(chan struct{})}
 }
 
 // Send starts the calls of one JSON-RPC message and does not wait for them,
@@ -31,6 +34,9 @@ func (c *Conn) Send(message []byte) error {
 		}
 	})
 }
+
+// SendTooLarge stands for a message that the transport would not hold.
+func (c *Conn) SendTooLarge() error { return c.s.send(ErrorReply(TooLarge())) }
 
 // Receive returns the next reply or notification, which holds no newline.
 // After Close it returns those already sent, and then io.EOF.
@@ -57,17 +63,25 @@ func (c *Conn) Receive() ([]byte, error) {
 // Ready reports whether Receive has a message waiting, so that a writer can put off a flush.
 func (c *Conn) Ready() bool { return len(c.s.outbox) > 0 }
 
-// Drain closes the session once its calls have been answered, or when ctx
-// ends. It is for a client that will send no more, so it cancels parked calls.
+// Drain stops the session from taking calls and waits until those in flight
+// have been answered, or ctx ends. It cancels parked calls, which nobody can
+// answer now. Notifications go on until Close.
 func (c *Conn) Drain(ctx context.Context) {
-	defer c.Close()
-	c.s.cancelForms()
+	if c.s.cancelForms() {
+		go c.takeSlots()
+	}
+	select {
+	case <-c.drained:
+	case <-ctx.Done():
+	}
+}
+
+func (c *Conn) takeSlots() {
+	defer close(c.drained)
 	for range maxCalls {
 		select {
 		case c.s.slots <- struct{}{}:
 		case <-c.s.ctx.Done():
-			return
-		case <-ctx.Done():
 			return
 		}
 	}

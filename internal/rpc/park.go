@@ -109,13 +109,15 @@ func (s *Session) whyEnded(ctx context.Context) error {
 }
 
 // cancelForms cancels every call that is parked, and any that parks later.
-func (s *Session) cancelForms() {
+// It reports whether this is the first time.
+func (s *Session) cancelForms() (first bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.draining = true
+	first, s.draining = !s.draining, true
 	for _, f := range s.forms {
 		f.call.cancel(ErrCancelled)
 	}
+	return first
 }
 
 type resolveParams struct {

@@ -62,6 +62,9 @@ func NewRegistry(version string) *Registry {
 	return r
 }
 
+// Version is the release that core/version reports.
+func (r *Registry) Version() string { return r.version }
+
 // Namespace describes a group of controllers.
 func (r *Registry) Namespace(name, description string) {
 	r.mu.Lock()

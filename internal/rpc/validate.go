@@ -23,8 +23,8 @@ func (m *method) decode(params json.RawMessage, into any) error {
 		return err
 	}
 	err := json.Unmarshal(params, into)
-	if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-		return v.invalid(mismatch.Field, "the value does not fit a "+mismatch.Type.Kind().String(), "")
+	if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok && strings.HasPrefix(mismatch.Value, "number") {
+		return v.invalid(mismatch.Field, "the number is out of range", "")
 	} else if err != nil {
 		return v.invalid("", err.Error(), "")
 	}

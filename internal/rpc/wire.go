@@ -24,7 +24,7 @@ type request struct {
 // splitMessage returns the requests of a message, which holds one unless it is a batch.
 func splitMessage(message []byte) (requests []json.RawMessage, batch bool, err error) {
 	if len(message) > protocol.MaxMessageBytes {
-		return nil, false, errTooLarge()
+		return nil, false, TooLarge()
 	}
 	message = bytes.TrimLeft(bytes.TrimPrefix(message, []byte("\ufeff")), " \t\r\n")
 	if !json.Valid(message) {
@@ -132,17 +132,14 @@ func invalidRequest(why string) error {
 	return &Error{Code: protocol.RPCInvalidRequest, Message: "invalid request: " + why, Hint: requestHint}
 }
 
-func errTooLarge() error {
+// TooLarge is the failure of a message over protocol.MaxMessageBytes.
+func TooLarge() error {
 	return &Error{
 		Code:    protocol.RPCInvalidRequest,
 		Message: "the message is over the limit of " + text.Size(protocol.MaxMessageBytes),
 		Hint:    "send less at a time, or put the content in a file and name it",
 	}
 }
-
-// TooLarge is the reply to a message over protocol.MaxMessageBytes, for a
-// transport that will not hold one.
-func TooLarge() []byte { return ErrorReply(errTooLarge()) }
 
 // ErrorReply encodes a failure that belongs to no call.
 func ErrorReply(err error) []byte { return encodeReply(json.RawMessage("null"), outcome{err: err}) }

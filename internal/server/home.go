@@ -1,0 +1,117 @@
+package server
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"net"
+	"os"
+	"path/filepath"
+
+	"github.com/gofrs/flock"
+
+	"github.com/reins/reins/client"
+	"github.com/reins/reins/protocol"
+)
+
+const socketName = "reins.sock"
+
+// home is a server's claim on a home directory, and the files that it keeps there.
+type home struct {
+	dir  string
+	lock *flock.Flock
+	// socketDir is private to the user: whoever can reach the socket needs no token.
+	socketDir string
+}
+
+// claimHome takes the home's server lock. The system drops it with the
+// process, so files that a crash left behind never block the next start.
+func claimHome(dir string) (*home, error) {
+	dir, err := filepath.Abs(dir)
+	if err != nil {
+		return nil, err
+	}
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return nil, err
+	}
+	h := &home{dir: dir, lock: flock.New(filepath.Join(dir, "server.lock"))}
+	switch locked, err := h.lock.TryLock(); {
+	case err != nil:
+		return nil, fmt.Errorf("lock %s: %w", h.lock.Path(), err)
+	case locked:
+		return h, nil
+	}
+	where := ""
+	if other, err := client.FindServer(dir); err == nil {
+		where = fmt.Sprintf(" (pid %d, %s)", other.PID, other.URL)
+	}
+	return nil, fmt.Errorf("a server is already running in %s%s; use it, stop it, or set REINS_HOME to another home", dir, where)
+}
+
+// listen opens the Unix socket in the home. If the home's path is too long for
+// one, or its file system has none, it falls back on a temporary directory.
+func (h *home) listen() (net.Listener, error) {
+	socket, failure := h.listenIn(filepath.Join(h.dir, "run"))
+	if failure == nil {
+		return socket, nil
+	}
+	for _, parent := range []string{os.TempDir(), "/tmp"} {
+		dir, err := os.MkdirTemp(parent, "reins-")
+		if err != nil {
+			continue
+		}
+		if socket, err := h.listenIn(dir); err == nil {
+			return socket, nil
+		}
+	}
+	return nil, fmt.Errorf("%w; set REINS_HOME or TMPDIR to a shorter path", failure)
+}
+
+func (h *home) listenIn(dir string) (net.Listener, error) {
+	path := filepath.Join(dir, socketName)
+	if err := errors.Join(os.MkdirAll(dir, 0o700), os.Chmod(dir, 0o700), remove(path)); err != nil {
+		return nil, err
+	}
+	socket, err := net.Listen("unix", path)
+	if err != nil {
+		_ = os.Remove(dir)
+		return nil, err
+	}
+	h.socketDir = dir
+	return socket, nil
+}
+
+// announce writes the server file, so that a reader sees all of it or none.
+func (h *home) announce(info client.Server) error {
+	data, err := protocol.Marshal(info)
+	if err != nil {
+		return err
+	}
+	f, err := os.CreateTemp(h.dir, ".server-*") // mode 0600
+	if err != nil {
+		return err
+	}
+	defer os.Remove(f.Name())
+	_, err = f.Write(append(data, '\n'))
+	if err := errors.Join(err, f.Close()); err != nil {
+		return err
+	}
+	return os.Rename(f.Name(), filepath.Join(h.dir, client.ServerFile))
+}
+
+func (h *home) withdraw() error { return remove(filepath.Join(h.dir, client.ServerFile)) }
+
+// release frees the home for the next server. Close the socket first.
+func (h *home) release() error {
+	if h.socketDir != "" {
+		_ = os.Remove(h.socketDir) // left alone if somebody has put files in it
+	}
+	return h.lock.Unlock()
+}
+
+func remove(path string) error {
+	if err := os.Remove(path); !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	return nil
+}

@@ -1,0 +1,50 @@
+package server
+
+import (
+	"context"
+	"errors"
+	"io"
+	"time"
+
+	"github.com/reins/reins/internal/rpc"
+)
+
+// StopTimeout is time enough for a graceful stop.
+const StopTimeout = 10 * time.Second
+
+// ServeStdio runs one session, a message a line, until in ends and its calls
+// are answered, out fails or ctx ends. It then stops as a Server does, calling
+// finish, if set, while the client can still see the final events.
+func ServeStdio(ctx context.Context, registry *rpc.Registry, in io.Reader, out io.Writer, finish func(context.Context) error) error {
+	sessions := newSessions(registry)
+	conn, done, err := sessions.connect()
+	if err != nil {
+		return err
+	}
+	l := newLineLink(in, out, nil)
+	running, stop := context.WithCancel(ctx)
+	defer stop()
+	read, written := make(chan error, 1), make(chan error, 1)
+	go func() {
+		err := copyIn(conn, l)
+		conn.Drain(running)
+		read <- err
+	}()
+	go func() {
+		defer stop()
+		defer done()
+		written <- copyOut(l, conn)
+	}()
+	select {
+	case err = <-read:
+	case <-running.Done():
+	}
+
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), StopTimeout)
+	defer cancel()
+	err = errors.Join(err, sessions.stop(ctx, finish))
+	if len(written) > 0 {
+		err = errors.Join(err, <-written)
+	}
+	return err
+}
