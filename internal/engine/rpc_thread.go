@@ -220,6 +220,7 @@ func (e *Engine) submitOp(ctx context.Context, p submitParams) (json.RawMessage,
 type stopParams struct {
 	ThreadID  string `json:"thread_id,omitempty" doc:"default: the attached thread"`
 	SessionID string `json:"session_id,omitempty" doc:"put on the shutdown_complete event"`
+	Now       bool   `json:"now,omitempty" doc:"interrupt the turn, and leave queued ops for the thread's next use"`
 }
 
 type stopped struct {
@@ -234,6 +235,6 @@ func (e *Engine) stopThread(ctx context.Context, p stopParams) (stopped, error) 
 	if err := checkSize("session_id", p.SessionID, maxIDBytes); err != nil {
 		return stopped{}, err
 	}
-	last, err := e.stop(ctx, id, p.SessionID)
+	last, err := e.stop(ctx, id, p.SessionID, p.Now)
 	return stopped{last}, err
 }

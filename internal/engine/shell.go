@@ -11,8 +11,12 @@ import (
 	"github.com/reins/reins/protocol"
 )
 
-// shellTool is the tool that runs the user's own commands.
-const shellTool = "bash"
+const (
+	// shellTool is the tool that runs the user's own commands.
+	shellTool = "bash"
+	// userCommandSeconds is the longest timeout that it takes. The user can cancel sooner.
+	userCommandSeconds = 3600
+)
 
 type userCommand struct {
 	Command string `json:"command"`
@@ -28,7 +32,7 @@ func (j *job) userShell(ctx context.Context, op protocol.RunShellCommand) error 
 		t.openTurn(call.ID)
 	})
 	j.announceCalls(call)
-	o := j.thread.engine.attempt(ctx, func() (tool.Result, error) { return j.runUserCommand(ctx, call, op.Command) })
+	o := j.thread.engine.attempt(ctx, func() (tool.Result, error) { return j.runUserCommand(ctx, call.ID, op.Command) })
 	j.emit(protocol.ToolCallComplete{ToolCallID: call.ID, ToolName: call.Name, Result: o.forClient()})
 	switch {
 	case !o.Failed || o.err != nil:
@@ -40,7 +44,7 @@ func (j *job) userShell(ctx context.Context, op protocol.RunShellCommand) error 
 	}
 }
 
-func (j *job) runUserCommand(ctx context.Context, call provider.Call, command string) (_ tool.Result, err error) {
+func (j *job) runUserCommand(ctx context.Context, callID, command string) (_ tool.Result, err error) {
 	var rules policy.Context
 	var box *toolbox
 	j.locked(func(t *thread) {
@@ -53,9 +57,10 @@ func (j *job) runUserCommand(ctx context.Context, call provider.Call, command st
 	if verdict := policy.JudgeUserCommand(rules, command); verdict.Decision != policy.Allow {
 		return tool.Result{}, denied(verdict.Reason)
 	}
-	action, err := byName(box.Tools(ctx))[shellTool].Prepare(ctx, call.Arguments)
+	args := mustEncode(map[string]any{"command": command, "timeout": userCommandSeconds})
+	action, err := byName(box.Tools(ctx))[shellTool].Prepare(ctx, args)
 	if err != nil {
 		return tool.Result{}, err
 	}
-	return j.perform(ctx, call.ID, action)
+	return j.perform(ctx, callID, action)
 }

@@ -192,7 +192,8 @@ func (t *thread) posture(s state, settings Settings) string {
 
 // stop shuts a thread down as the shutdown op does, waits for that, and returns
 // its last seq. It returns 0 for a thread that is not stored or that another process owns.
-func (e *Engine) stop(ctx context.Context, threadID, sessionID string) (last uint64, err error) {
+// With now, it interrupts the running job and leaves the queue for the thread's next use.
+func (e *Engine) stop(ctx context.Context, threadID, sessionID string, now bool) (last uint64, err error) {
 	err = e.with(threadID, func(t *thread) error {
 		if !t.stopping {
 			if err := t.own(); err != nil {
@@ -202,6 +203,12 @@ func (e *Engine) stop(ctx context.Context, threadID, sessionID string) (last uin
 				return t.release()
 			}
 			t.stop(sessionID)
+		}
+		if t.journal != nil {
+			if now {
+				t.queue = nil
+				t.interrupt()
+			}
 			if err := t.advance(); err != nil {
 				return err
 			}

@@ -1,6 +1,7 @@
 package text
 
 import (
+	"fmt"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -20,6 +21,20 @@ func Safe(s string) string {
 		if r == '\x1b' {
 			i += sequenceLength(s[i:])
 		} else if !unsafe(r) {
+			b.WriteRune(r)
+		}
+	}
+	return b.String()
+}
+
+// SafeJSON makes compact JSON safe for a terminal and keeps its value, by
+// escaping what Safe would remove.
+func SafeJSON(s string) string {
+	var b strings.Builder
+	for _, r := range s {
+		if unsafe(r) {
+			fmt.Fprintf(&b, `\u%04x`, r)
+		} else {
 			b.WriteRune(r)
 		}
 	}

@@ -1,0 +1,10 @@
+// Command reins is a coding agent and agent runtime.
+package main
+
+import (
+	"os"
+
+	"github.com/reins/reins/internal/frontend/cli"
+)
+
+func main() { os.Exit(cli.Main()) }

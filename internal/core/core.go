@@ -1,0 +1,156 @@
+// Package core opens a home and wires the parts together. It has no logic of its own.
+package core
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/reins/reins/client"
+	"github.com/reins/reins/internal/config"
+	"github.com/reins/reins/internal/connect"
+	"github.com/reins/reins/internal/engine"
+	"github.com/reins/reins/internal/fspath"
+	"github.com/reins/reins/internal/policy"
+	"github.com/reins/reins/internal/provider"
+	"github.com/reins/reins/internal/rpc"
+	"github.com/reins/reins/internal/store"
+	"github.com/reins/reins/internal/tool"
+	"github.com/reins/reins/internal/tool/file"
+	"github.com/reins/reins/internal/tool/search"
+	"github.com/reins/reins/internal/tool/shell"
+	"github.com/reins/reins/protocol"
+)
+
+// Options say what to open. Every field may be empty.
+type Options struct {
+	// Home defaults to the one that Environ names, and Workspace to the working directory.
+	Home, Workspace string
+	// Environ is the environment, in the form of os.Environ.
+	Environ []string
+	// ConfigFile is a last layer of configuration, which needs no trust.
+	ConfigFile string
+	// Posture, AddDirs and Allow hold for this process alone, over the configuration.
+	Posture string
+	AddDirs []string
+	Allow   []protocol.Rule
+	Log     *slog.Logger
+}
+
+// Core is an open home. Any number may be open at once.
+type Core struct {
+	Registry *rpc.Registry
+	// Home and Workspace are absolute, with their links resolved.
+	Home, Workspace string
+	// Mode is the configured mode, and Notices the configuration's warnings.
+	Mode    string
+	Notices []string
+
+	store  *store.Store
+	engine *engine.Engine
+	hub    *connect.Hub
+}
+
+// Open reads the configuration and opens the database. Everything else loads on first use.
+func Open(o Options) (*Core, error) {
+	log := cmp.Or(o.Log, slog.New(slog.DiscardHandler))
+	dirs, err := realDirs(append([]string{o.Workspace}, o.AddDirs...))
+	if err != nil {
+		return nil, err
+	}
+	o.Workspace, o.AddDirs = dirs[0], dirs[1:]
+	files, err := config.Open(config.Options{Home: o.Home, File: o.ConfigFile, Environ: o.Environ})
+	if err != nil {
+		return nil, err
+	}
+	cfg, err := files.Load(o.Workspace)
+	if err != nil {
+		return nil, err
+	}
+	c := &Core{Registry: rpc.NewRegistry(Version()), Home: fspath.Resolve(files.Home()), Workspace: o.Workspace, Mode: cfg.Mode, Notices: cfg.Notices}
+	if c.store, err = store.Open(c.Home); err != nil {
+		return nil, err
+	}
+	workspaceOf := func(threadID string) (string, error) { return c.engine.WorkspaceOf(threadID) }
+	c.hub = connect.New(connect.Options{Config: files, Keys: c.store, Environ: o.Environ, Workspace: o.Workspace, WorkspaceOf: workspaceOf, Log: log})
+	c.engine = engine.New(engine.Options{
+		Store: c.store, Router: c.hub, NewKit: builtinTools, Settings: settings(files, o),
+		Workspace: o.Workspace, Home: c.Home, UserHome: userHome(), Environ: connect.ChildEnviron(o.Environ),
+		Posture: o.Posture, Log: log, Now: time.Now,
+	})
+
+	c.Registry.Log = log
+	c.engine.Register(c.Registry)
+	c.hub.Register(c.Registry)
+	search.Register(c.Registry, workspaceOf)
+	return c, nil
+}
+
+func builtinTools(env tool.Env) tool.Kit {
+	return tool.Join(file.New(env), search.New(env), shell.New(env))
+}
+
+// settings gives the engine its view of the configuration.
+func settings(files *config.Files, o Options) func(string) (engine.Settings, error) {
+	return func(workspace string) (engine.Settings, error) {
+		cfg, err := files.Load(workspace)
+		if err != nil {
+			return engine.Settings{}, err
+		}
+		rules := cfg.Permissions
+		s := engine.Settings{
+			Posture: cfg.ApprovalMode, AddDirs: slices.Clone(o.AddDirs),
+			Rules: policy.Rules{Allow: slices.Concat(o.Allow, rules.Allow), Ask: rules.Ask, Deny: rules.Deny},
+		}
+		for _, dir := range cfg.AddDirs {
+			s.AddDirs = append(s.AddDirs, fspath.Resolve(dir))
+		}
+		return s, nil
+	}
+}
+
+// realDirs resolves folders that must exist.
+func realDirs(dirs []string) ([]string, error) {
+	for i, dir := range dirs {
+		abs, err := filepath.Abs(dir)
+		if err != nil {
+			return nil, fmt.Errorf("cannot find the working directory: %w; change to a folder that exists", err)
+		}
+		if info, err := os.Stat(abs); err != nil || !info.IsDir() {
+			return nil, fmt.Errorf("%s is not a folder; create it, or name another", abs)
+		}
+		dirs[i] = fspath.Resolve(abs)
+	}
+	return dirs, nil
+}
+
+func userHome() string {
+	dir, err := os.UserHomeDir()
+	if err != nil {
+		return ""
+	}
+	return fspath.Resolve(dir)
+}
+
+// Connect opens an in-process session, on the same dispatcher as the server's.
+func (c *Core) Connect() client.Transport { return c.Registry.Connect() }
+
+// HasModel reports whether the user has set a model up, working or not.
+func (c *Core) HasModel(ctx context.Context) bool {
+	_, err := c.hub.Resolve(ctx, provider.Choice{Workspace: c.Workspace})
+	return !errors.Is(err, connect.ErrNoModel)
+}
+
+// Close finishes accepted work, or interrupts it once ctx has ended, then
+// stops every child process and closes the database.
+func (c *Core) Close(ctx context.Context) error {
+	c.engine.Close(ctx)
+	c.hub.Close()
+	return c.store.Close()
+}

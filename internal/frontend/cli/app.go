@@ -1,0 +1,86 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/spf13/pflag"
+	"golang.org/x/term"
+
+	"github.com/reins/reins/client"
+	"github.com/reins/reins/internal/core"
+	"github.com/reins/reins/internal/text"
+	"github.com/reins/reins/protocol"
+)
+
+// app is the process that a command runs in.
+type app struct {
+	stdin, stdout, stderr *os.File
+	environ               []string
+	// options holds the flags that every command shares.
+	options core.Options
+	sandbox string
+	// logLevel can change while the process runs.
+	logLevel slog.LevelVar
+}
+
+func (a *app) coreFlags(flags *pflag.FlagSet) {
+	flags.StringVar(&a.options.Workspace, "cd", "", "work in `DIR`")
+	flags.StringArrayVar(&a.options.AddDirs, "add-dir", nil, "also allow edits in `DIR` (repeatable)")
+	flags.StringVar(&a.options.ConfigFile, "config", "", "read `FILE` over the other settings; it needs no trust")
+	flags.Var(oneOf(&a.options.Posture, protocol.Postures()...), "approval", "when tool calls need approval (default from the config, else auto)")
+	flags.Var(oneOf(&a.sandbox, "on", "off"), "sandbox", "this version has no OS sandbox, so only off is accepted")
+}
+
+// open starts a core with the shared flags. The caller closes it.
+func (a *app) open() (*core.Core, error) {
+	if a.sandbox == "on" {
+		return nil, errors.New("this version of reins has no OS sandbox; leave out --sandbox, and shell commands will need approval")
+	}
+	a.options.Environ, a.options.Log = a.environ, a.logger()
+	return core.Open(a.options)
+}
+
+// logger writes to stderr, at the level that REINS_LOG names unless a command has lowered it.
+func (a *app) logger() *slog.Logger {
+	if a.logLevel.Level() != slog.LevelDebug && a.logLevel.UnmarshalText([]byte(os.Getenv("REINS_LOG"))) != nil {
+		a.logLevel.Set(slog.LevelWarn)
+	}
+	return slog.New(slog.NewTextHandler(a.stderr, &slog.HandlerOptions{Level: &a.logLevel}))
+}
+
+// withClient opens a core, prints its notices and runs f in a session of it.
+// Work that f leaves running is then finished, unless ctx has ended.
+func (a *app) withClient(ctx context.Context, f func(*core.Core, *client.Client) error) error {
+	c, err := a.open()
+	if err != nil {
+		return err
+	}
+	for _, notice := range c.Notices {
+		fmt.Fprintln(a.stderr, "note:", text.Safe(notice))
+	}
+	session := client.New(c.Connect())
+	err = f(c, session)
+	session.Close()
+	if closeErr := c.Close(ctx); err == nil {
+		return closeErr
+	}
+	return err
+}
+
+// interruptible returns a context that ends on a signal to stop, or when
+// stdout's reader leaves. A second signal kills the process as usual.
+func interruptible(ctx context.Context) (context.Context, context.CancelFunc) {
+	// With SIGPIPE caught, a write to a closed pipe fails and we can stop child processes.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+	ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	context.AfterFunc(ctx, stop)
+	return ctx, stop
+}
+
+func isTerminal(f *os.File) bool { return term.IsTerminal(int(f.Fd())) }

@@ -1,0 +1,93 @@
+// Package cli is the command line. It parses flags, starts a core or a server,
+// and hands a client to the front end that was asked for.
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/reins/reins/client"
+	"github.com/reins/reins/internal/core"
+	"github.com/reins/reins/internal/text"
+)
+
+// The exit codes.
+const (
+	exitFailed      = 1
+	exitUsage       = 2
+	exitUnreachable = 75
+	exitInterrupted = 130
+)
+
+// Main runs the command line and returns the exit code.
+func Main() int {
+	a := &app{stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr, environ: os.Environ()}
+	cmd, err := a.rootCommand().ExecuteContextC(context.Background())
+	if err == nil {
+		return 0
+	}
+	exit, ok := errors.AsType[*exitError](err)
+	if !ok {
+		exit = &exitError{exitFailed, err}
+	}
+	if exit.err != nil {
+		printError(a.stderr, exit.err)
+	}
+	if exit.code == exitUsage && exit.err != nil {
+		fmt.Fprintf(a.stderr, "hint: run `%s --help`\n", cmd.CommandPath())
+	}
+	return exit.code
+}
+
+func (a *app) rootCommand() *cobra.Command {
+	root := &cobra.Command{
+		Use:           "reins",
+		Short:         "A coding agent and agent runtime",
+		Version:       core.Version(),
+		SilenceErrors: true,
+		SilenceUsage:  true,
+		Args:          usageArgs(cobra.NoArgs),
+		RunE:          func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
+	}
+	root.SetVersionTemplate("reins {{.Version}}\n")
+	root.SetFlagErrorFunc(func(_ *cobra.Command, err error) error { return usageError(err) })
+	a.coreFlags(root.PersistentFlags())
+	root.AddCommand(
+		a.execCommand(),
+		a.protoCommand(),
+		a.demoCommand(),
+	)
+	return root
+}
+
+// exitError ends the program with a code. With no err, all has been said already.
+type exitError struct {
+	code int
+	err  error
+}
+
+func (e *exitError) Error() string { return fmt.Sprintf("exit %d: %v", e.code, e.err) }
+
+func usageError(err error) error { return &exitError{exitUsage, err} }
+
+// usageArgs makes a failed check of the arguments a usage error.
+func usageArgs(check cobra.PositionalArgs) cobra.PositionalArgs {
+	return func(cmd *cobra.Command, args []string) error {
+		if err := check(cmd, args); err != nil {
+			return usageError(err)
+		}
+		return nil
+	}
+}
+
+func printError(w io.Writer, err error) {
+	fmt.Fprintln(w, "error:", text.Safe(err.Error()))
+	if failure, ok := errors.AsType[*client.Error](err); ok && failure.Hint != "" {
+		fmt.Fprintln(w, "hint:", text.Safe(failure.Hint))
+	}
+}

@@ -1,0 +1,133 @@
+package cli
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/reins/reins/client"
+	"github.com/reins/reins/internal/core"
+	"github.com/reins/reins/internal/frontend/headless"
+	"github.com/reins/reins/internal/text"
+	"github.com/reins/reins/protocol"
+)
+
+const (
+	maxStdinBytes = 4 << 20
+	// stdinPatience is how long a silent pipe may hold exec up before it says why.
+	stdinPatience = 2 * time.Second
+)
+
+type execFlags struct {
+	threadFlags
+	json, failOnDenied   bool
+	outputSchema, dryRun string
+}
+
+func (a *app) execCommand() *cobra.Command {
+	var f execFlags
+	cmd := &cobra.Command{
+		Use:   "exec [PROMPT]",
+		Short: "Run one task and print the answer",
+		Long: `Run one task and print the answer.
+
+Stdout gets the final answer alone, and progress goes to stderr. Piped input is
+appended to the prompt. Nobody is asked anything: a call that needs approval is
+denied, and listed at the end.
+
+Exit codes: 0 done, 1 failed, 2 usage, 75 provider unreachable, 130 interrupted.`,
+		Example: `  reins exec "why does the build fail?"
+  git diff | reins exec --mode plan "review this change"
+  reins exec --continue --approval bypass "fix it and run the tests"`,
+		RunE: func(cmd *cobra.Command, args []string) error { return a.exec(cmd, f, args) },
+	}
+	f.register(cmd)
+	flags := cmd.Flags()
+	flags.BoolVar(&f.json, "json", false, "print event envelopes, one a line, in place of the answer")
+	flags.StringVar(&f.outputSchema, "output-schema", "", "print only an answer that fits the JSON Schema in `FILE`, or fail")
+	flags.BoolVar(&f.failOnDenied, "fail-on-denied", false, "exit 1 if any tool call was denied")
+	flags.Var(oneOf(&f.dryRun, "manifest", "full"), "dry-run", "send nothing; print the request's manifest, or with =full its exact body")
+	flags.Lookup("dry-run").NoOptDefVal = "manifest"
+	return cmd
+}
+
+func (a *app) exec(cmd *cobra.Command, f execFlags, args []string) (err error) {
+	task := headless.Task{JSON: f.json, FailOnDenied: f.failOnDenied}
+	if f.outputSchema != "" {
+		if task.Schema, err = headless.LoadSchema(f.outputSchema); err != nil {
+			return usageError(err)
+		}
+	}
+	prompt, err := a.readPrompt(args)
+	if err != nil {
+		return usageError(err)
+	}
+	ctx, stop := interruptible(cmd.Context())
+	defer stop()
+	return a.withClient(ctx, func(c *core.Core, session *client.Client) error {
+		defer stop() // leave nothing running
+		if task.ThreadID, err = f.resumed(cmd.Context(), session, c.Workspace); err != nil {
+			return err
+		}
+		task.Message = protocol.NewSendMessage(prompt)
+		task.Message.Mode, task.Message.AllowedTools = cmp.Or(f.mode, c.Mode), f.allowedTools
+		task.Message.Model, task.Message.ModelProvider = optional(f.model), optional(f.connection)
+		if f.dryRun != "" {
+			return headless.Preview(ctx, session, task, f.dryRun == "full", a.stdout)
+		}
+		return exitFor(headless.Run(ctx, session, task, a.streams()))
+	})
+}
+
+func (a *app) streams() headless.Streams {
+	live := isTerminal(a.stderr)
+	return headless.Streams{
+		Out: a.stdout, Progress: a.stderr, Live: live, OneScreen: live && isTerminal(a.stdout),
+		Colour: live && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb",
+	}
+}
+
+// exitFor gives a headless run's failure its exit code.
+func exitFor(err error) error {
+	if errors.Is(err, headless.ErrInterrupted) {
+		return &exitError{exitInterrupted, err}
+	}
+	if failure, ok := errors.AsType[protocol.Error](err); ok && failure.Code == protocol.CodeProviderUnreachable {
+		return &exitError{exitUnreachable, err}
+	}
+	return err
+}
+
+// readPrompt joins the arguments and whatever is piped in.
+func (a *app) readPrompt(args []string) (string, error) {
+	prompt := strings.Join(args, " ")
+	if prompt == "-" || !isTerminal(a.stdin) {
+		if prompt == "-" {
+			prompt = ""
+		}
+		notice := time.AfterFunc(stdinPatience, func() {
+			fmt.Fprintln(a.stderr, "note: waiting for standard input to end; add </dev/null if there is none")
+		})
+		piped, err := text.Read(a.stdin, "standard input", maxStdinBytes)
+		notice.Stop()
+		if err != nil {
+			return "", err
+		}
+		if strings.Contains(piped, "\x00") {
+			return "", errors.New("standard input is not text; save it to a file and name that in the prompt")
+		}
+		if piped = strings.TrimRight(piped, "\n"); prompt != "" && piped != "" {
+			prompt += "\n\n"
+		}
+		prompt += piped
+	}
+	if strings.TrimSpace(prompt) == "" {
+		return "", errors.New("there is no prompt; give one as an argument, or pipe it in")
+	}
+	return prompt, nil
+}

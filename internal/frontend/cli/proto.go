@@ -1,0 +1,28 @@
+package cli
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/reins/reins/client"
+	"github.com/reins/reins/internal/core"
+	"github.com/reins/reins/internal/frontend/headless"
+)
+
+func (a *app) protoCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "proto",
+		Short: "Read op envelopes on stdin and write event envelopes on stdout",
+		Long: `Read op envelopes on stdin and write event envelopes on stdout, one a line.
+
+At the end of the input every thread finishes its accepted work and shuts down.`,
+		Args: usageArgs(cobra.NoArgs),
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			ctx, stop := interruptible(cmd.Context())
+			defer stop()
+			return a.withClient(ctx, func(_ *core.Core, session *client.Client) error {
+				defer stop() // leave nothing running
+				return exitFor(headless.Proto(ctx, session, a.stdin, a.stdout))
+			})
+		},
+	}
+}

@@ -1,0 +1,140 @@
+package headless
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/reins/reins/client"
+	"github.com/reins/reins/protocol"
+)
+
+const nobodyToAsk = "it needs approval, and this run has nobody to ask. Do without it, or say what the user should run"
+
+// driver runs ops on an attached thread, one at a time, with nobody to ask.
+type driver struct {
+	client   *client.Client
+	threadID string
+	// show sees every event, and echo, if set, gets every envelope.
+	show func(protocol.Event)
+	echo io.Writer
+	// sessionID is that of the first op, and started reports that some op of it began a turn.
+	sessionID string
+	started   bool
+}
+
+// perform submits an op and follows it to its end. It returns the model's
+// last reply, or a preview's text.
+func (d *driver) perform(ctx context.Context, op protocol.Op) (string, error) {
+	if ctx.Err() != nil {
+		return "", ErrInterrupted
+	}
+	envelope := d.envelope(op)
+	if refusal, err := d.client.SubmitEnvelope(context.WithoutCancel(ctx), envelope); err != nil {
+		if line, encodeErr := refusal.MarshalJSON(); encodeErr == nil {
+			_ = d.print(line)
+		}
+		return "", err
+	}
+	w := watch{opID: envelope.OpID}
+	var stopped error // why the op is being cancelled
+	for !w.done {
+		event, err := d.next(ctx)
+		if err != nil && stopped != nil && event.Event == nil {
+			return "", err
+		}
+		if err != nil && stopped == nil {
+			stopped, ctx = err, context.WithoutCancel(ctx)
+			d.reply(protocol.Cancel{})
+		}
+		switch e := event.Event.(type) {
+		case protocol.ApprovalRequired:
+			d.reply(protocol.ApprovalDecision{ID: e.ID, Decision: protocol.DecisionDenied, Reason: nobodyToAsk})
+		case protocol.TurnStarted:
+			d.started = true
+			if stopped != nil { // an earlier op, left queued by a crash, took the first cancel
+				d.reply(protocol.Cancel{})
+			}
+		}
+		w.note(event)
+	}
+	return strings.TrimSpace(w.reply.String()), cmp.Or(stopped, w.err)
+}
+
+func (d *driver) envelope(op protocol.Op) protocol.OpEnvelope {
+	envelope := protocol.Headless(d.threadID, "")
+	d.sessionID = cmp.Or(d.sessionID, envelope.SessionID)
+	envelope.SessionID, envelope.Op = d.sessionID, op
+	return envelope
+}
+
+// reply submits an op whose refusal does not matter: the turn has moved on, and its events say how.
+func (d *driver) reply(op protocol.Op) {
+	_, _ = d.client.SubmitEnvelope(context.Background(), d.envelope(op))
+}
+
+// next returns the next event, once shown. Beside an error, there is an event if only printing failed.
+func (d *driver) next(ctx context.Context) (event protocol.EventEnvelope, err error) {
+	var n client.Notification
+	for n.Method != protocol.NotifyEvent {
+		if n, err = d.client.Next(ctx); err != nil && ctx.Err() != nil {
+			return event, ErrInterrupted
+		} else if err != nil {
+			return event, err
+		}
+	}
+	if event, err = n.Event(); err != nil {
+		return event, err
+	}
+	d.show(event.Event)
+	return event, d.print(n.Params)
+}
+
+func (d *driver) print(line []byte) error {
+	if d.echo == nil {
+		return nil
+	}
+	if _, err := fmt.Fprintf(d.echo, "%s\n", line); err != nil {
+		return fmt.Errorf("cannot write events: %w", err)
+	}
+	return nil
+}
+
+// watch follows one op through a thread's events.
+type watch struct {
+	opID, turnID string
+	// reply is the text of the latest model call.
+	reply strings.Builder
+	done  bool
+	err   error
+}
+
+func (w *watch) note(envelope protocol.EventEnvelope) {
+	switch e := envelope.Event.(type) {
+	case protocol.TurnStarted:
+		w.reply.Reset()
+		if e.SubmissionID == w.opID {
+			w.turnID = e.TurnID
+		}
+	case protocol.ToolCallStarted, protocol.ResponseDiscarded, protocol.TurnSteered:
+		w.reply.Reset()
+	case protocol.ResponseDelta:
+		if e.Channel == protocol.ChannelText {
+			w.reply.WriteString(e.Delta)
+		}
+	case protocol.RequestManifestReady:
+		if w.done = e.OpID == w.opID; w.done {
+			w.reply.WriteString(e.Rendered)
+		}
+	case protocol.Error:
+		if broken := e.Code == protocol.CodeStorageFailed; broken || e.OpID == w.opID {
+			w.err, w.done = e, broken || w.turnID == ""
+		}
+	case protocol.TurnComplete:
+		if w.done = e.TurnID == w.turnID; w.done && e.Status != protocol.Completed && w.err == nil {
+			w.err = protocol.Error{Message: cmp.Or(e.Error, "the turn was "+e.Status)}
+		}
+	}
+}

@@ -1,0 +1,196 @@
+package headless
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/reins/reins/internal/text"
+	"github.com/reins/reins/protocol"
+)
+
+const (
+	lineRunes = 160
+	// outputLines is how much of each call's output or diff is shown.
+	outputLines = 20
+
+	plain, dim, bold, red, green = "", "2", "1", "31", "32"
+)
+
+// progress tells the story of a run as it happens. On a terminal it streams
+// replies. In a log it prints only those that turn out not to be the answer.
+type progress struct {
+	out          io.Writer
+	live, colour bool
+	threadID     string
+
+	// midLine reports that the last write left a line open, in the given style.
+	midLine bool
+	style   string
+	held    strings.Builder
+	// calls holds the headline of each open call, and shown counts the lines of output of the latest.
+	calls  map[string]string
+	shown  int
+	denied []string
+	usage  protocol.Usage
+	began  bool
+}
+
+func newProgress(s Streams, threadID string) *progress {
+	return &progress{out: s.Progress, live: s.Live, colour: s.Colour, threadID: threadID, calls: map[string]string{}}
+}
+
+func (p *progress) show(event protocol.Event) {
+	switch e := event.(type) {
+	case protocol.TurnStarted:
+		p.began = true
+		p.held.Reset()
+	case protocol.RouteChanged:
+		p.line(dim, "model: "+e.Model+" on "+e.Connection)
+	case protocol.ResponseDelta:
+		p.delta(e)
+	case protocol.ResponseDiscarded:
+		p.held.Reset()
+	case protocol.Status:
+		p.line(dim, e.Message)
+	case protocol.ToolCallStarted:
+		p.startCall(e)
+	case protocol.ExecCommandOutputDelta:
+		p.output(e.Delta, func(string) string { return dim })
+	case protocol.ToolCallComplete:
+		p.endCall(e)
+	case protocol.TurnUsage:
+		p.usage.InputTokens += e.InputTokens
+		p.usage.OutputTokens += e.OutputTokens
+		p.usage.CacheHitTokens += *cmp.Or(e.PromptCacheHitTokens, new(int))
+		p.usage.CostUSD += *cmp.Or(e.CostUSD, new(float64))
+	}
+}
+
+func (p *progress) delta(e protocol.ResponseDelta) {
+	switch isText := e.Channel == protocol.ChannelText; {
+	case p.live && isText:
+		p.write(plain, e.Delta)
+	case p.live:
+		p.write(dim, e.Delta)
+	case isText:
+		p.held.WriteString(e.Delta)
+	}
+}
+
+func (p *progress) startCall(e protocol.ToolCallStarted) {
+	if aside := strings.TrimSpace(p.held.String()); aside != "" {
+		p.line(plain, aside)
+	}
+	p.held.Reset()
+	var input struct{ Command, Pattern, Path string }
+	_ = json.Unmarshal(e.Input, &input) // other shapes are shown as JSON
+	subject := cmp.Or(strings.TrimSpace(input.Command+" "+input.Pattern+" "+input.Path), string(e.Input))
+	p.calls[e.ToolCallID], p.shown = text.Line(e.ToolName+" "+subject, lineRunes), 0
+	p.line(bold, "> "+p.calls[e.ToolCallID])
+}
+
+func (p *progress) endCall(e protocol.ToolCallComplete) {
+	headline := p.calls[e.ToolCallID]
+	delete(p.calls, e.ToolCallID)
+	result, detail := e.Result, cmp.Or(e.Result.Metadata, &protocol.ToolMetadata{})
+	if _, hunks, ok := strings.Cut(detail.Diff, "\n@@"); ok {
+		p.output("@@"+hunks, diffStyle)
+	}
+	if p.shown > outputLines {
+		p.line(dim, fmt.Sprintf("  … %s", count(p.shown-outputLines, "more line")))
+	}
+	p.shown = 0
+	switch {
+	case result.Error != nil:
+		p.line(red, "  "+text.Line(result.Error.Error(), 2*lineRunes))
+		if result.Error.Kind == protocol.PermissionDenied {
+			p.denied = append(p.denied, headline)
+		}
+	case !result.Success && detail.ExitCode != nil:
+		p.line(red, fmt.Sprintf("  exit code %d", *detail.ExitCode))
+	}
+	p.endLine()
+}
+
+func diffStyle(line string) string {
+	switch line[0] {
+	case '+':
+		return green
+	case '-':
+		return red
+	}
+	return dim
+}
+
+// output shows the first lines of a call's output, indented.
+func (p *progress) output(more string, styleOf func(line string) string) {
+	for line := range strings.Lines(more) {
+		if p.shown < outputLines {
+			shown := line
+			if !p.midLine {
+				shown = "  " + line
+			}
+			p.write(styleOf(line), shown)
+		}
+		if strings.HasSuffix(line, "\n") {
+			p.shown++
+		}
+	}
+}
+
+// summarize lists the denied calls on w, and says what the run used.
+func (p *progress) summarize(w io.Writer) {
+	p.endLine()
+	if len(p.denied) > 0 {
+		fmt.Fprintf(w, "%s denied:\n  %s\n", count(len(p.denied), "tool call"), strings.Join(p.denied, "\n  "))
+		fmt.Fprintln(w, "hint: to run those that need approval, add allow rules to the config, or pass --approval bypass")
+	}
+	if !p.began {
+		return
+	}
+	summary := "thread: " + p.threadID
+	if u := p.usage; u.InputTokens > 0 {
+		summary += fmt.Sprintf(" · %d tokens in (%d cached), %d out", u.InputTokens, u.CacheHitTokens, u.OutputTokens)
+	}
+	if p.usage.CostUSD > 0 {
+		summary += fmt.Sprintf(" · $%.4f", p.usage.CostUSD)
+	}
+	p.line(dim, summary)
+}
+
+func count(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return fmt.Sprintf("%d %s", n, noun)
+}
+
+func (p *progress) line(style, s string) {
+	p.endLine()
+	p.write(style, s+"\n")
+}
+
+func (p *progress) endLine() {
+	if p.midLine {
+		p.midLine = false
+		fmt.Fprintln(p.out)
+	}
+}
+
+// write is the one way out, and makes text safe for a terminal.
+func (p *progress) write(style, s string) {
+	if s = text.Safe(s); s == "" {
+		return
+	}
+	if style != p.style {
+		p.endLine()
+	}
+	p.style, p.midLine = style, !strings.HasSuffix(s, "\n")
+	if p.colour && style != plain {
+		s = "\x1b[" + style + "m" + s + "\x1b[m"
+	}
+	io.WriteString(p.out, s)
+}

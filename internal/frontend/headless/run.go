@@ -1,0 +1,153 @@
+// Package headless holds the front ends that have no screen: one task run to
+// its end (reins exec), and envelopes on a pair of streams (reins proto).
+package headless
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/reins/reins/client"
+	"github.com/reins/reins/internal/text"
+	"github.com/reins/reins/protocol"
+)
+
+// ErrInterrupted reports that the run was stopped from outside.
+var ErrInterrupted = errors.New("interrupted")
+
+// maxCorrections is how often a model may mend an answer that misses the schema.
+const maxCorrections = 2
+
+// Task is one headless run.
+type Task struct {
+	// ThreadID is the thread to resume, or empty for a new one.
+	ThreadID string
+	Message  protocol.SendMessage
+	// Schema, if set, is what the answer must fit.
+	Schema *Schema
+	// Check, if set, is a command that must then succeed.
+	Check string
+	// JSON prints envelopes in place of the answer.
+	JSON         bool
+	FailOnDenied bool
+}
+
+// Streams are where a run writes.
+type Streams struct {
+	Out, Progress io.Writer
+	// Live says that Progress is a terminal, and OneScreen that Out is too.
+	Live, OneScreen, Colour bool
+}
+
+// Run carries out a task. When ctx ends it cancels the turn and waits for that.
+// A failure that the engine reported is a protocol.Error.
+func Run(ctx context.Context, c *client.Client, task Task, streams Streams) error {
+	d := &driver{client: c, threadID: task.ThreadID}
+	if task.ThreadID == "" {
+		d.threadID = protocol.NewThreadID()
+	}
+	p := newProgress(streams, d.threadID)
+	d.show = p.show
+	if task.JSON {
+		d.echo, p.out = streams.Out, io.Discard
+	}
+	if _, err := c.AttachLive(context.WithoutCancel(ctx), d.threadID); err != nil {
+		return err
+	}
+	answer, err := d.converse(ctx, task)
+	if !d.started && task.ThreadID == "" {
+		_ = c.DeleteThread(context.WithoutCancel(ctx), d.threadID) // it holds nothing, if it exists at all
+	}
+	p.endLine()
+	// On one screen the answer has just been streamed.
+	if shown := streams.OneScreen && task.Schema == nil; err == nil && answer != "" && !task.JSON && !shown {
+		_, err = fmt.Fprintln(streams.Out, text.Safe(answer))
+	}
+	if err == nil && task.Check != "" {
+		p.line(dim, "Checking the result, without the model:")
+		if _, err = d.perform(ctx, protocol.RunShellCommand{Command: task.Check}); err != nil {
+			err = fmt.Errorf("`%s` does not pass: %w", task.Check, err)
+		}
+	}
+	p.summarize(streams.Progress)
+	if n := len(p.denied); err == nil && task.FailOnDenied && n > 0 {
+		return fmt.Errorf("--fail-on-denied: %s denied", count(n, "tool call"))
+	}
+	return err
+}
+
+// converse sends the task's message, and then any corrections that its schema calls for.
+func (d *driver) converse(ctx context.Context, task Task) (string, error) {
+	message := task.Message
+	if task.Schema == nil {
+		return d.perform(ctx, message)
+	}
+	message.Content += "\n\n" + task.Schema.instruction()
+	for attempt := 0; ; attempt++ {
+		answer, err := d.perform(ctx, message)
+		if err != nil {
+			return "", err
+		}
+		if answer, err = task.Schema.extract(answer); err == nil {
+			return answer, nil
+		}
+		if attempt == maxCorrections {
+			return "", fmt.Errorf("the answer does not fit the output schema after %d corrections: %w", maxCorrections, err)
+		}
+		message.Content = fmt.Sprintf("That answer does not fit the schema: %v\nReply again with only the corrected JSON.", err)
+		d.show(protocol.Status{Message: fmt.Sprintf("The answer does not fit the schema; asking for a correction. %v", err)})
+	}
+}
+
+// Preview prints the request that a task would send, or its manifest. It works
+// in a scratch thread, so it leaves nothing behind.
+func Preview(ctx context.Context, c *client.Client, task Task, full bool, out io.Writer) error {
+	message := task.Message
+	if message.AllowedTools != nil {
+		return errors.New("a dry run always shows every tool; leave out --allowed-tools")
+	}
+	if task.Schema != nil {
+		message.Content += "\n\n" + task.Schema.instruction()
+	}
+	scratch, err := scratchThread(ctx, c, task.ThreadID)
+	if err != nil {
+		return err
+	}
+	defer c.DeleteThread(context.WithoutCancel(ctx), scratch.ID) //nolint:errcheck // at worst a spare thread is left
+	setup := []protocol.Op{protocol.ChangeMode{Mode: message.Mode, ApprovalMode: scratch.ApprovalMode}}
+	if message.Model != nil {
+		setup = append(setup, protocol.SetModel{Model: *message.Model, ModelProvider: message.ModelProvider})
+	} else if message.ModelProvider != nil {
+		setup = append(setup, protocol.SetModel{ModelProvider: message.ModelProvider})
+	}
+	if _, err := c.AttachLive(ctx, scratch.ID); err != nil {
+		return err
+	}
+	for _, op := range setup {
+		if _, err := c.Submit(ctx, scratch.ID, op); err != nil {
+			return err
+		}
+	}
+	var unrouted error
+	d := &driver{client: c, threadID: scratch.ID, show: func(event protocol.Event) {
+		if failure, ok := event.(protocol.Error); ok {
+			unrouted = failure
+		}
+	}}
+	rendered, err := d.perform(ctx, protocol.PreviewOutboundRequest{JSON: task.JSON, HypotheticalPrompt: &message.Content, Full: full})
+	if unrouted != nil {
+		return unrouted
+	}
+	if err == nil {
+		_, err = fmt.Fprintln(out, rendered)
+	}
+	return err
+}
+
+func scratchThread(ctx context.Context, c *client.Client, like string) (protocol.Thread, error) {
+	if like == "" {
+		return c.CreateThread(ctx, "")
+	}
+	return c.ForkThread(ctx, like)
+}

@@ -1,0 +1,91 @@
+package headless
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/google/jsonschema-go/jsonschema"
+	"github.com/tailscale/hujson"
+
+	"github.com/reins/reins/internal/text"
+)
+
+const (
+	maxSchemaBytes = 1 << 20
+	maxFaultRunes  = 600
+)
+
+// Schema is a JSON Schema that an answer must fit.
+type Schema struct {
+	source   []byte
+	resolved *jsonschema.Resolved
+}
+
+// LoadSchema reads a schema file, which may have comments and trailing commas.
+// It fetches no remote reference.
+func LoadSchema(path string) (*Schema, error) {
+	source, err := text.ReadFile(path, maxSchemaBytes)
+	if err != nil {
+		return nil, fmt.Errorf("cannot read the output schema: %w", err)
+	}
+	s, err := parseSchema(source)
+	if err != nil {
+		return nil, fmt.Errorf("%s is not a usable JSON Schema: %w", path, err)
+	}
+	return s, nil
+}
+
+func parseSchema(source string) (*Schema, error) {
+	minimal, err := hujson.Minimize([]byte(source + "\n"))
+	if err != nil {
+		return nil, errors.New(strings.TrimPrefix(err.Error(), "hujson: "))
+	}
+	var schema jsonschema.Schema
+	if err := json.Unmarshal(minimal, &schema); err != nil {
+		return nil, err
+	}
+	resolved, err := schema.Resolve(nil)
+	return &Schema{minimal, resolved}, err
+}
+
+func (s *Schema) instruction() string {
+	return "Your final answer must be one JSON value and nothing else. It must fit this JSON Schema:\n" + string(s.source)
+}
+
+// extract returns the JSON in an answer if it fits. Models often wrap it in a
+// code fence or a sentence, which is forgiven.
+func (s *Schema) extract(answer string) (string, error) {
+	var compact bytes.Buffer
+	if err := json.Compact(&compact, []byte(unwrap(answer))); err != nil {
+		return "", fmt.Errorf("it is not JSON: %w", err)
+	}
+	var value any
+	err := json.Unmarshal(compact.Bytes(), &value)
+	if err == nil {
+		err = s.resolved.Validate(value)
+	}
+	if err != nil {
+		return "", errors.New(text.Line(err.Error(), maxFaultRunes))
+	}
+	return text.SafeJSON(compact.String()), nil
+}
+
+func unwrap(answer string) string {
+	if json.Valid([]byte(answer)) {
+		return answer
+	}
+	if _, rest, fenced := strings.Cut(answer, "```"); fenced {
+		if end := strings.LastIndex(rest, "```"); end >= 0 {
+			if inside := strings.TrimPrefix(rest[:end], "json"); json.Valid([]byte(inside)) {
+				return inside
+			}
+		}
+	}
+	if start, end := strings.IndexAny(answer, "{["), strings.LastIndexAny(answer, "}]"); start >= 0 && end > start {
+		return answer[start : end+1]
+	}
+	return answer
+}
