@@ -6,6 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"image"
+	"image/gif"
+	"image/jpeg"
 	"image/png"
 	"os"
 	"reflect"
@@ -121,4 +123,19 @@ func TestReadChecksImages(t *testing.T) {
 	th.Refuses("read", args{"path": "heavy.png"}, "limit")
 	th.Refuses("read", args{"path": "cut.png"}, "damaged image")
 	th.Gives("read", args{"path": "note"}, "1\tGIF89a is an old format")
+}
+
+func TestReadMeasuresEachKindOfImage(t *testing.T) {
+	var asGIF, asJPEG strings.Builder
+	picture := image.NewGray(image.Rect(0, 0, 3, 2))
+	th := tooltest.New(t, New, nil)
+	th.Must(errors.Join(gif.Encode(&asGIF, picture, nil), jpeg.Encode(&asJPEG, picture, nil)))
+	const webpHeader = "RIFF\x16\x00\x00\x00WEBPVP8X\x0a\x00\x00\x00\x10\x00\x00\x00\x02\x00\x00\x01\x00\x00"
+	for mediaType, data := range (tree{"image/gif": asGIF.String(), "image/jpeg": asJPEG.String(), "image/webp": webpHeader}) {
+		th.Put("f", data)
+		result, err := th.Call("read", args{"path": "f"})
+		if err != nil || !strings.Contains(result.Content, "3x2 pixels") || result.Images[0].MediaType != mediaType {
+			t.Errorf("%s: got %q, %v", mediaType, result.Content, err)
+		}
+	}
 }

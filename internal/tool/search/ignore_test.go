@@ -34,7 +34,7 @@ func TestIgnoresWhatGitIgnores(t *testing.T) {
 	th := tooltest.New(t, New, nil)
 	run := func(dir string, words ...string) string {
 		cmd := exec.Command(git, words...)
-		cmd.Dir, cmd.Env = th.Path(dir), append(th.Env.Environ, "GIT_CONFIG_NOSYSTEM=1")
+		cmd.Dir, cmd.Env = th.Path(dir), []string{"HOME=" + th.Path("../home"), "GIT_CONFIG_NOSYSTEM=1"}
 		out, err := cmd.Output()
 		th.Must(err)
 		return string(out)

@@ -53,11 +53,14 @@ func newScanner(q *query) *scanner {
 
 // file returns the lines that match, with their context: a little more, at most, than a result can show.
 func (s *scanner) file(ctx context.Context, path string) (lines []line, binary bool, err error) {
-	f, _, err := fspath.Open(path)
+	f, info, err := fspath.Open(path)
 	if err != nil {
 		return nil, false, err
 	}
 	defer f.Close()
+	if info.Size() == 0 { // as a kernel's files are, and reading one of those can wait for ever
+		defer context.AfterFunc(ctx, func() { _ = f.Close() })()
+	}
 	n, err := io.ReadFull(f, s.buf[:chunkBytes])
 	var r io.Reader = f
 	switch head := s.buf[:n]; {
