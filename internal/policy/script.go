@@ -120,11 +120,12 @@ func (a *analysis) visit(node syntax.Node) bool {
 
 func (a *analysis) simple(n *syntax.CallExpr) {
 	for _, assign := range n.Assigns {
-		if assign.Name == nil || assign.Index != nil || assign.Array != nil || assign.Append {
+		switch {
+		case assign.Name == nil || assign.Index != nil || assign.Array != nil || assign.Append:
 			a.obscure("sets variables")
-		} else if assign.Value == nil {
+		case assign.Value == nil:
 			a.assign(assign.Name.Value, word{literal: true})
-		} else {
+		default:
 			a.assign(assign.Name.Value, spellWord(assign.Value, a.c.UserHome))
 		}
 	}

@@ -358,7 +358,7 @@ func TestJobLimit(t *testing.T) {
 
 func TestBadCalls(t *testing.T) {
 	h := start(t)
-	for command, part := range map[string]string{" \n": "empty", "a\x00": "NUL", strings.Repeat("a", maxCommandBytes+1): "127 KiB"} {
+	for command, part := range map[string]string{"\n": "empty", "a\x00": "NUL", strings.Repeat("a", maxCommandBytes+1): "127 KiB"} {
 		_, err := h.call(t.Context(), "bash", args{"command": command}, nil)
 		h.expectError(err, protocol.InvalidInput, part)
 	}
