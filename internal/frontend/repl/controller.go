@@ -1,0 +1,93 @@
+package repl
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/reins/reins/internal/text"
+	"github.com/reins/reins/protocol"
+)
+
+// controller runs "namespace", "namespace function --help" or "namespace function args".
+func (s *Shell) controller(ctx context.Context, words []string) (any, error) {
+	// With no flag to parse, a call that succeeds never waits for the schema.
+	if len(words) == 2 && !asksHelp(words[1]) {
+		if result, err := s.call(ctx, words[0]+"/"+words[1], nil); !hasCode(err, protocol.RPCUnknownMethod) {
+			return result, err
+		}
+	}
+	methods, err := s.namespace(ctx, words[0])
+	if err != nil {
+		return nil, err
+	}
+	if len(words) == 1 || asksHelp(words[1]) {
+		return functionTable(methods), nil
+	}
+	m, err := findFunction(methods, words[1])
+	if err != nil {
+		return nil, err
+	}
+	params, err := parseParams(words[2:], m.Inputs, fmt.Sprintf("reins %s %s --help", m.Namespace, m.Function))
+	if errors.Is(err, errHelp) {
+		return paramTable(m), nil
+	} else if err != nil {
+		return nil, err
+	}
+	return s.call(ctx, m.Method, params)
+}
+
+// namespace returns the methods of a namespace, of which there is at least one.
+func (s *Shell) namespace(ctx context.Context, name string) ([]protocol.Method, error) {
+	schema, err := s.schema(ctx)
+	if err != nil {
+		return nil, err
+	}
+	methods := slices.DeleteFunc(slices.Clone(schema.Methods), func(m protocol.Method) bool { return m.Namespace != name })
+	if len(methods) > 0 {
+		return methods, nil
+	}
+	hint := suggest(name, firstWords(schema), "run `help` to see the commands")
+	if slices.ContainsFunc(schema.Methods, func(m protocol.Method) bool { return m.Method == name }) {
+		hint = fmt.Sprintf("did you mean 'call %s'?", name)
+	}
+	return nil, misuse(fmt.Sprintf("unknown command '%.80s'", name), hint)
+}
+
+func findFunction(methods []protocol.Method, name string) (protocol.Method, error) {
+	i := slices.IndexFunc(methods, func(m protocol.Method) bool { return underscored(m.Function) == underscored(name) })
+	if i >= 0 {
+		return methods[i], nil
+	}
+	namespace := methods[0].Namespace
+	return protocol.Method{}, misuse(fmt.Sprintf("unknown function '%s %.80s'", namespace, name),
+		suggest(name, functions(methods), fmt.Sprintf("run `%s` to see its functions", namespace)))
+}
+
+// suggest puts "did you mean" before a hint, if a candidate is close to word.
+func suggest(word string, candidates []Candidate, hint string) string {
+	if near := text.Closest(word, wordsOf(candidates)); near != "" {
+		return fmt.Sprintf("did you mean '%s'? Or %s", near, hint)
+	}
+	return hint
+}
+
+func functionTable(methods []protocol.Method) table {
+	t := table{columns: []string{"function", "description"}}
+	for _, m := range methods {
+		t.add(m.Function, m.Description)
+	}
+	return t
+}
+
+func paramTable(m protocol.Method) table {
+	t := table{
+		title:   fmt.Sprintf("%s %s: %s", m.Namespace, m.Function, m.Description),
+		columns: []string{"param", "type", "required", "description"},
+	}
+	for _, input := range m.Inputs {
+		t.add("--"+input.Name, input.Type.String(), input.Required, input.Comment)
+	}
+	return t
+}

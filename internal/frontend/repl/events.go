@@ -1,0 +1,98 @@
+package repl
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/reins/reins/client"
+	"github.com/reins/reins/internal/text"
+	"github.com/reins/reins/protocol"
+)
+
+const (
+	// maxSummary bounds the detail on an event's line.
+	maxSummary = 240
+	// maxHeld bounds the streamed text that waits for the end of its line.
+	maxHeld = 4096
+)
+
+// follow prints notifications as they arrive. Stop ends the session, and
+// returns once those that had arrived are printed.
+func (s *Shell) follow(ctx context.Context) (stop func()) {
+	done := make(chan struct{})
+	go func() {
+		defer close(done)
+		f := &feed{console: s.console}
+		defer f.flush()
+		for {
+			n, err := s.client.Next(ctx)
+			if err != nil {
+				return
+			}
+			f.show(n)
+		}
+	}()
+	return func() { s.client.Close(); <-done }
+}
+
+// feed turns notifications into lines.
+type feed struct {
+	console *Console
+	// held is streamed text whose line has not ended, and label what goes before it.
+	label, held string
+}
+
+func (f *feed) show(n client.Notification) {
+	if n.Method != protocol.NotifyEvent {
+		return
+	}
+	envelope, err := n.Event()
+	if err != nil {
+		f.console.report(err)
+		return
+	}
+	thread := "thread:" + text.Line(envelope.ThreadID, maxSummary) + " "
+	switch event := envelope.Event.(type) {
+	case protocol.ResponseDelta:
+		f.stream(thread+event.Channel, event.Delta)
+	case protocol.ExecCommandOutputDelta:
+		f.stream(thread+"output", event.Delta)
+	case protocol.ToolCallHeartbeat:
+	default:
+		f.flush()
+		f.console.note(text.Line(thread+event.Name()+" "+string(detail(event)), len(thread)+maxSummary))
+	}
+}
+
+func detail(event protocol.Event) []byte {
+	if unknown, ok := event.(protocol.UnknownEvent); ok {
+		return unknown.Raw
+	}
+	encoded, _ := protocol.Marshal(event) // it was decoded from JSON
+	return encoded
+}
+
+// stream joins deltas, and prints them a line at a time.
+func (f *feed) stream(label, delta string) {
+	if label != f.label {
+		f.flush()
+	}
+	lines := strings.Split(f.held+delta, "\n")
+	f.label, f.held = label, lines[len(lines)-1]
+	for _, line := range lines[:len(lines)-1] {
+		f.print(line)
+	}
+	if len(f.held) > maxHeld {
+		f.flush()
+	}
+}
+
+func (f *feed) flush() {
+	if f.held != "" {
+		f.print(f.held)
+		f.held = ""
+	}
+}
+
+func (f *feed) print(line string) { f.console.say(styleNone, fmt.Sprintf("%s| %s", f.label, line)) }

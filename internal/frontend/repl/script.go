@@ -1,0 +1,81 @@
+package repl
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/reins/reins/internal/text"
+	"github.com/reins/reins/protocol"
+)
+
+// maxLine bounds a line of a script, and the whole of one in UTF-16.
+const maxLine = protocol.MaxMessageBytes
+
+// Eval runs the commands in script, carrying on past a failure.
+func (s *Shell) Eval(ctx context.Context, script string) error {
+	defer s.follow(ctx)()
+	return outcome(ctx, s.runScript(ctx, script))
+}
+
+// Batch runs each line of stdin as it arrives, carrying on past a failure.
+func (s *Shell) Batch(ctx context.Context) error {
+	s.prompt = nil // stdin is the script
+	defer s.follow(ctx)()
+	lines, err := openScript(&reader{ctx: ctx, input: s.console.input})
+	ok := true
+	for number := 1; err == nil && !s.exited && ctx.Err() == nil; number++ {
+		var line string
+		if line, err = readLine(lines); isMisuse(err) {
+			s.console.report(err)
+			err = nil
+		} else if err != nil && !errors.Is(err, io.EOF) || s.runScript(ctx, line) {
+			continue
+		}
+		ok = false
+		s.console.note(fmt.Sprintf("note: line %d failed", number))
+	}
+	if err != nil && !errors.Is(err, io.EOF) {
+		return err
+	}
+	return outcome(ctx, ok)
+}
+
+func outcome(ctx context.Context, ok bool) error {
+	if ctx.Err() != nil || ok {
+		return ctx.Err()
+	}
+	return ErrFailed
+}
+
+// openScript returns a script as UTF-8. One in UTF-16 is read whole.
+func openScript(r io.Reader) (*bufio.Reader, error) {
+	lines := bufio.NewReader(r)
+	first, err := lines.Peek(1)
+	if err != nil || first[0] < 0xfe { // no UTF-8 starts with either byte of a UTF-16 mark
+		return lines, err
+	}
+	script, err := text.Read(lines, "the UTF-16 script", maxLine)
+	return bufio.NewReader(strings.NewReader(script)), err
+}
+
+// readLine returns the next line, with io.EOF if it is the last. It skips one that is too long.
+func readLine(lines *bufio.Reader) (string, error) {
+	var line strings.Builder
+	for {
+		piece, err := lines.ReadSlice('\n')
+		if line.Len() <= maxLine {
+			line.Write(piece)
+		}
+		switch {
+		case errors.Is(err, bufio.ErrBufferFull):
+		case line.Len() > maxLine:
+			return "", misuse("the line is over the limit of "+text.Size(maxLine), "put the content in a file and name it")
+		default:
+			return line.String(), err
+		}
+	}
+}
