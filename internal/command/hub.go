@@ -141,7 +141,7 @@ func (w *world) newConnection(c protocol.Connection) scheme.Value {
 		driver = w.newDriver(protocol.Driver{Name: c.Driver})
 	}
 	fields := dict("id", c.ID, "name", c.Name, "driver", driver, "configuration", w.object(c.Configuration),
-		"issue", false, "error", c.Error, "live", w.live(c.Live))
+		"issue", false, "error", c.Error, "live", w.newLive(c.Live))
 	if c.ReadyState != "" {
 		fields.Set("readyState", c.ReadyState)
 	}
@@ -151,20 +151,37 @@ func (w *world) newConnection(c protocol.Connection) scheme.Value {
 	return &entity{kind: "connection", id: c.ID, fields: fields}
 }
 
-// live converts the two fields that can be long without going through JSON.
-func (w *world) live(live protocol.Live) *scheme.Dict {
-	models, windows := listOf(live.Models, func(id string) scheme.Value { return id }), &scheme.Dict{}
-	for _, id := range slices.Sorted(maps.Keys(live.Windows)) {
-		windows.Set(id, int64(live.Windows[id]))
+// live is what a connection reported. Its two long fields do not go through
+// JSON, and windows, which few commands read, waits until one does.
+type live struct {
+	fields  *scheme.Dict
+	windows func() scheme.Value
+}
+
+func (*live) Kind() string { return "live" }
+
+func (l *live) Field(name string) scheme.Value {
+	if name == "windows" {
+		return l.windows()
 	}
-	hasWindows := len(live.Windows) > 0
-	live.Models, live.Windows = nil, nil
-	fields := w.object(live)
-	fields.Set("models", models)
-	if hasWindows {
-		fields.Set("windows", windows)
-	}
-	return fields
+	return l.fields.Get(name)
+}
+
+func (w *world) newLive(report protocol.Live) *live {
+	short := report
+	short.Models, short.Windows = nil, nil
+	fields := w.object(short)
+	fields.Set("models", listOf(report.Models, func(id string) scheme.Value { return id }))
+	return &live{fields, sync.OnceValue(func() scheme.Value {
+		if len(report.Windows) == 0 {
+			return nil
+		}
+		windows := &scheme.Dict{}
+		for _, id := range slices.Sorted(maps.Keys(report.Windows)) {
+			windows.Set(id, int64(report.Windows[id]))
+		}
+		return windows
+	})}
 }
 
 // object converts a struct or map by way of its JSON.

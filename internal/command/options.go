@@ -47,7 +47,7 @@ func unknownKeyword(key string, known []string) error {
 
 func lookup(args []scheme.Value, key string) scheme.Value {
 	for i := 0; i < len(args); i += 2 {
-		if args[i] == scheme.Keyword(key) {
+		if k, _ := args[i].(scheme.Keyword); string(k) == key {
 			return args[i+1]
 		}
 	}

@@ -20,13 +20,25 @@ const frameSize = 96
 
 func (in *Interp) newFrame(slots int, up *frame) *frame {
 	in.step(slots)
-	f := &frame{up: up}
+	f := in.spare
+	if f == nil {
+		f = &frame{}
+	}
+	in.spare, f.up = f.up, up
 	if slots <= len(f.inline) {
 		f.slots = f.inline[:slots]
 	} else {
 		f.slots = make([]Value, slots)
 	}
 	return f
+}
+
+// release recycles the frame of a call that is over, unless a closure has it.
+func (in *Interp) release(f *frame) {
+	if !f.kept {
+		*f = frame{up: in.spare}
+		in.spare = f
+	}
 }
 
 type constant struct{ value Value }
@@ -189,6 +201,7 @@ func (in *Interp) finish() (v Value) {
 		next := in.tail
 		in.calls = append(in.calls[:top], callSite{next.code.name, next.at})
 		v = next.code.body.eval(in, next.frame)
+		in.release(next.frame)
 	}
 	in.calls, in.at = in.calls[:top], at
 	return v

@@ -70,8 +70,6 @@ func parseNumber(s string, radix int) (Value, error) {
 		return nil, strconv.ErrSyntax
 	case !strings.ContainsAny(s, ".eE"):
 		return strconv.ParseInt(s, 10, 64)
-	case strings.Contains(s, "_"):
-		return nil, strconv.ErrSyntax
 	}
 	f, err := strconv.ParseFloat(s, 64)
 	if errors.Is(err, strconv.ErrRange) {
@@ -111,7 +109,8 @@ func hexRune(digits string) (rune, bool) {
 func (r *reader) stringLiteral(start pos) string {
 	var b strings.Builder
 	for {
-		switch at, c := r.pos, r.next(); c {
+		at := r.pos
+		switch c := r.next(); c {
 		case eof:
 			r.in.failAt(start, `this string is never closed; add "`)
 		case '"':

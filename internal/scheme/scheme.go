@@ -37,6 +37,7 @@ type Interp struct {
 	calls []callSite // the procedures that have yet to return
 	args  []Value    // arguments on their way to a procedure
 	tail  activation // the call that a procedure ended with
+	spare *frame     // frames to reuse, linked by up
 	// builtin is the built-in procedure that is running, for its messages.
 	builtin *builtin
 }

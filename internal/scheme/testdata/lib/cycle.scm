@@ -1,0 +1,1 @@
+(define (again) (require "cycle.scm"))

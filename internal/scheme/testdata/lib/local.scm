@@ -1,0 +1,1 @@
+(define (twice) (* 2 x))
