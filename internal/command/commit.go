@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/reins/reins/client"
 	"github.com/reins/reins/protocol"
 )
 
@@ -40,6 +41,9 @@ func (b *Batch) Send(ctx context.Context, c Caller) Outcome {
 	for _, a := range b.Actions {
 		var result json.RawMessage
 		if o.Err = c.Call(ctx, a.Type, a.Args, &result); o.Err != nil {
+			if refused, ok := errors.AsType[*client.Error](o.Err); ok && refused.Hint != "" {
+				o.Err = fmt.Errorf("%w\n%s", o.Err, refused.Hint)
+			}
 			break
 		}
 		var reply struct {

@@ -98,7 +98,7 @@ func newAction(args []scheme.Value) (*Node, error) {
 		aliases: o.lines("alias"),
 		hotkey:  o.hotkey(),
 	}
-	given := lookup(o.args, "params")
+	given := o.get("params")
 	params, ok := given.(*scheme.Dict)
 	if !ok {
 		if params = new(scheme.Dict); !absent(given) {

@@ -19,35 +19,42 @@ const (
 // matcher scores rows against a query. Every word of the query must match: in
 // the title or an alias as a subsequence, or elsewhere as it stands.
 type matcher struct {
-	words  [][]rune
-	folded []rune // scratch
+	words [][]rune
+	// title and other are scratch space.
+	title, other []rune
 }
 
 func newMatcher(query string) *matcher {
 	m := &matcher{}
 	for word := range strings.FieldsSeq(query) {
-		m.words = append(m.words, slices.Clone(m.fold(word)))
+		m.words = append(m.words, fold(nil, word))
 	}
 	return m
 }
 
-// fold lowers s rune by rune, so positions hold. The next call reuses the result.
-func (m *matcher) fold(s string) []rune {
-	m.folded = m.folded[:0]
+// fold lowers s into buf rune by rune, so positions hold.
+func fold(buf []rune, s string) []rune {
+	buf = buf[:0]
 	for _, r := range s {
-		m.folded = append(m.folded, unicode.ToLower(r))
+		if r >= 'A' && r <= 'Z' || r > unicode.MaxASCII {
+			r = unicode.ToLower(r)
+		}
+		buf = append(buf, r)
 	}
-	return m.folded
+	return buf
 }
 
 // match returns 0 if n does not match, else a score and the title's matched runes.
 func (m *matcher) match(n *Node) (total int, positions []int) {
-	total = 1
+	if total = 1; len(m.words) > 0 {
+		m.title = fold(m.title, n.Title)
+	}
 	for _, word := range m.words {
 		var score int
-		score, positions = matchWord(word, m.fold(n.Title), positions)
+		score, positions = matchWord(word, m.title, positions)
 		for _, alias := range n.aliases {
-			byAlias, _ := matchWord(word, m.fold(alias), nil)
+			m.other = fold(m.other, alias)
+			byAlias, _ := matchWord(word, m.other, nil)
 			score = max(score, byAlias)
 		}
 		if score == 0 && (m.contains(n.Description, word) || m.contains(n.Annotation, word)) {
@@ -63,7 +70,8 @@ func (m *matcher) match(n *Node) (total int, positions []int) {
 }
 
 func (m *matcher) contains(s string, word []rune) bool {
-	score, _ := unbroken(word, m.fold(s))
+	m.other = fold(m.other, s)
+	score, _ := unbroken(word, m.other)
 	return score > 0
 }
 

@@ -12,11 +12,16 @@ import (
 // options reads a host form's keyword arguments, and keeps the first mistake.
 type options struct {
 	args []scheme.Value
-	size int // bytes of text read
+	keys [maxOptions]string // the keywords among args
+	size int                // bytes of text read
 	err  error
 }
 
+// maxOptions is the most keywords that a host form knows.
+const maxOptions = 11
+
 func readOptions(args []scheme.Value, known ...string) options {
+	o := options{args: args}
 	for i := 0; i < len(args); i += 2 {
 		key, ok := args[i].(scheme.Keyword)
 		switch {
@@ -26,11 +31,12 @@ func readOptions(args []scheme.Value, known ...string) options {
 			return options{err: unknownKeyword(string(key), known)}
 		case i+1 == len(args) || isKeywordOf(args[i+1], known):
 			return options{err: fmt.Errorf(":%s has no value", key)}
-		case lookup(args[:i], string(key)) != nil:
+		case slices.Contains(o.keys[:i/2], string(key)):
 			return options{err: fmt.Errorf(":%s is given twice", key)}
 		}
+		o.keys[i/2] = string(key)
 	}
-	return options{args: args}
+	return o
 }
 
 func isKeywordOf(v scheme.Value, known []string) bool {
@@ -45,11 +51,9 @@ func unknownKeyword(key string, known []string) error {
 	return fmt.Errorf("unknown keyword :%s; it takes :%s", key, strings.Join(known, " :"))
 }
 
-func lookup(args []scheme.Value, key string) scheme.Value {
-	for i := 0; i < len(args); i += 2 {
-		if k, _ := args[i].(scheme.Keyword); string(k) == key {
-			return args[i+1]
-		}
+func (o *options) get(key string) scheme.Value {
+	if i := slices.Index(o.keys[:len(o.args)/2], key); i >= 0 {
+		return o.args[2*i+1]
 	}
 	return nil
 }
@@ -65,7 +69,7 @@ func (o *options) wrong(key string, v scheme.Value, want string) {
 	}
 }
 
-func (o *options) text(key string) string { return o.textOf(key, lookup(o.args, key)) }
+func (o *options) text(key string) string { return o.textOf(key, o.get(key)) }
 
 func (o *options) textOf(key string, v scheme.Value) string {
 	s, ok := scheme.Name(v)
@@ -82,14 +86,16 @@ const maxLabel = 1000
 func (o *options) line(key string) string { return oneLine(o.text(key)) }
 
 func oneLine(s string) string {
-	if len(s) <= maxLabel && !strings.ContainsFunc(s, func(r rune) bool { return r < ' ' || r > '~' }) {
-		return s
+	for i := range len(s) {
+		if s[i] < ' ' || s[i] > '~' || i == maxLabel {
+			return text.Line(s, maxLabel)
+		}
 	}
-	return text.Line(s, maxLabel)
+	return s
 }
 
 func (o *options) flag(key string) bool {
-	v := lookup(o.args, key)
+	v := o.get(key)
 	if v != true && !absent(v) {
 		o.wrong(key, v, "#t or #f")
 	}
@@ -106,7 +112,7 @@ func (o *options) enum(key string, values ...string) string {
 
 // list reads a list or vector. A lone item will do.
 func (o *options) list(key string) []scheme.Value {
-	v := lookup(o.args, key)
+	v := o.get(key)
 	if absent(v) {
 		return nil
 	}
@@ -146,9 +152,9 @@ func (o *options) hotkey() string { return normalKey(o.line("hotkey")) }
 
 // normalKey spells a key as commands do: "ctrl+X" becomes "control-x".
 func normalKey(key string) string {
-	key = strings.ToLower(key)
-	if len(key) > 1 {
-		key = strings.ReplaceAll(key[:len(key)-1], "+", "-") + key[len(key)-1:]
+	if key = strings.ToLower(key); len(key) < 2 {
+		return key
 	}
+	key = strings.ReplaceAll(key[:len(key)-1], "+", "-") + key[len(key)-1:]
 	return strings.Replace(key, "ctrl-", "control-", 1)
 }

@@ -66,6 +66,38 @@ func addDicts(l library) {
 	})
 }
 
+// dictLiteral is {:k v ...} with its keys written out. The dicts that it makes share them.
+type dictLiteral struct {
+	keys   Dict
+	values []expr
+}
+
+// compileDict returns nil unless s can be a dictLiteral.
+func (in *Interp) compileDict(s *syntax, sc *scope) *dictLiteral {
+	if s.open != '{' || len(s.items)%2 == 0 {
+		return nil
+	}
+	d := &dictLiteral{}
+	var values []*syntax
+	for i := 1; i < len(s.items); i += 2 {
+		key, ok := s.items[i].atom.(Keyword)
+		if !ok || d.keys.Get(string(key)) != nil {
+			return nil
+		}
+		d.keys.Set(string(key), true)
+		values = append(values, s.items[i+1])
+	}
+	d.values = in.operands(values, sc)
+	return d
+}
+
+func (d *dictLiteral) eval(in *Interp, f *frame) Value {
+	in.alloc(entrySize)
+	made := d.keys
+	made.values = in.generate(len(d.values), func(i int) Value { return d.values[i].eval(in, f) })
+	return &made
+}
+
 // dict reads an absent value as an empty dict.
 func (in *Interp) dict(v Value) *Dict {
 	if v == (Null{}) {

@@ -123,6 +123,9 @@ func (in *Interp) compileVariable(s *syntax, sc *scope) expr {
 }
 
 func (in *Interp) compileCall(s *syntax, sc *scope, tail bool) expr {
+	if d := in.compileDict(s, sc); d != nil {
+		return d
+	}
 	var fn expr
 	if s.open == '(' {
 		fn = in.operand(s.items[0], sc)

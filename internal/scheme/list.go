@@ -62,7 +62,12 @@ func addLists(l library) {
 	l.add("list", 0, Variadic, (*Interp).list)
 	l.add("length", 1, 1, func(in *Interp, a []Value) Value { return int64(len(in.items(a[0]))) })
 	l.add("list-copy", 1, 1, func(in *Interp, a []Value) Value { return in.list(in.items(a[0])) })
-	l.add("append", 0, Variadic, (*Interp).append)
+	l.add("append", 0, Variadic, func(in *Interp, a []Value) Value {
+		if n := len(a); n > 0 && is[*vector](in, a[n-1:]) == true { // join [x y] as a list, not as a dotted tail
+			a = append(a[:n:n], Null{})
+		}
+		return in.append(a)
+	})
 	l.add("reverse", 1, 1, func(in *Interp, a []Value) Value {
 		items := slices.Clone(in.items(a[0]))
 		slices.Reverse(items)

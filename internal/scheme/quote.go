@@ -49,7 +49,7 @@ func (in *Interp) template(s *syntax, sc *scope, level int) expr {
 	if tail != nil {
 		end = in.template(tail, sc, level)
 	}
-	list := apply("append", append(parts, end)...)
+	list := newCall(s.pos, sc, constant{&builtin{",@", 0, Variadic, (*Interp).append}}, append(parts, end), false)
 	if s.open == '#' {
 		return apply("list->vector", list)
 	}

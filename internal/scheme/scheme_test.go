@@ -170,6 +170,22 @@ func TestBadJSONIsPositioned(t *testing.T) {
 	}
 }
 
+func TestTheManualListsOnlyRealProcedures(t *testing.T) {
+	page, err := os.ReadFile("../../docs/scheme.md")
+	_, table, found := strings.Cut(string(page), "## Procedures\n\n")
+	if !found {
+		t.Fatalf("no table of procedures: %v", err)
+	}
+	table, _, _ = strings.Cut(table, "\n\n")
+	for i, span := range strings.Split(table, "`") {
+		for _, name := range strings.Fields(span) {
+			if i%2 == 1 && builtins()[Symbol(name)] == nil {
+				t.Errorf("%s is listed but not defined", name)
+			}
+		}
+	}
+}
+
 func BenchmarkFib20(b *testing.B) {
 	for b.Loop() {
 		v, err := New(Options{}).Run(b.Context(), "f", "(define (fib n) (if (< n 2) n (+ (fib (- n 1)) (fib (- n 2))))) (fib 20)", nil)

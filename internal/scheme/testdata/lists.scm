@@ -5,6 +5,7 @@
 (check (list (eq? '() '()) (eqv? 2 2.0) (eq? (list 1) (list 1)) (equal? '(1 #(2)) '(1 #(3)))) '(#t #f #f #f))
 (check (list (cadr '(1 2)) (cdar '((1 . 2))) (cadddr '(1 2 3 4)) (third '(1 2 3)) (last '(1 2))) '(2 2 4 3 2))
 (check (list (append) (append '(1) 2) (append '(1) '() '(2 3))) '(() (1 . 2) (1 2 3)))
+(check (list (append '(1) [2]) `(1 . #(2))) '((1 2) (1 . #(2))))
 (check (list (length '(1 2)) (reverse '(1 2)) (list-copy '(1)) (list-ref '(a b) 1)) '(2 (2 1) (1) b))
 (check (list (take '(1 2 3) 2) (list-tail '(1 2 3) 3) (make-list 2 'x) (iota 3) (iota 2 1 0.5)) '((1 2) () (x x) (0 1 2) (1.0 1.5)))
 (check (list (member "b" '("a" "b")) (memq 'z '(a)) (member 2.0 '(1 2) =)) '(("b") #f (2)))
