@@ -15,6 +15,7 @@ import (
 // toolbox is a thread's tools, behind policy.
 type toolbox struct {
 	tool.Kit
+	checker tool.Checker
 	// rules is what the latest call was judged by. A search hides files by it.
 	rules atomic.Pointer[policy.Context]
 }
@@ -51,7 +52,7 @@ type approver func(tool.Action, policy.Verdict) error
 // No tool runs for a model or a controller by any other way.
 func (b *toolbox) clear(ctx context.Context, t tool.Tool, input json.RawMessage, rules policy.Context, approve approver) (tool.Action, error) {
 	spec := t.Spec()
-	args, err := tool.Check(spec, input)
+	args, err := b.checker.Check(spec, input)
 	if err != nil {
 		return tool.Action{}, err
 	}

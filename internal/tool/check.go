@@ -6,6 +6,9 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"sync"
+
+	"github.com/google/jsonschema-go/jsonschema"
 
 	"github.com/reins/reins/internal/text"
 	"github.com/reins/reins/protocol"
@@ -14,6 +17,7 @@ import (
 const (
 	maxDepth    = 100 // of nested arguments
 	maxProblems = 8   // named in one refusal
+	maxCompiled = 64  // schemas that a Checker keeps
 )
 
 // Check validates a call's arguments and returns them with harmless slips
@@ -24,6 +28,32 @@ const (
 // Under a schema that CheckSchema refuses, such as an MCP server's with a
 // pattern that Go cannot compile, any object passes and the tool must judge it.
 func Check(spec Spec, args json.RawMessage) (json.RawMessage, error) {
+	return new(Checker).Check(spec, args)
+}
+
+// Checker keeps the schemas that it has compiled, which is most of the work
+// of a check. The zero value is ready, and safe for concurrent use.
+type Checker struct {
+	mu       sync.Mutex
+	compiled map[string]*jsonschema.Resolved // nil for a schema that does not compile
+}
+
+func (c *Checker) schema(raw json.RawMessage) *jsonschema.Resolved {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	schema, ok := c.compiled[string(raw)]
+	if !ok {
+		if c.compiled == nil || len(c.compiled) == maxCompiled {
+			c.compiled = map[string]*jsonschema.Resolved{}
+		}
+		schema, _ = compile(raw)
+		c.compiled[string(raw)] = schema
+	}
+	return schema
+}
+
+// Check is the package's Check, made cheap for a schema that recurs.
+func (c *Checker) Check(spec Spec, args json.RawMessage) (json.RawMessage, error) {
 	refuse := func(problems ...string) (json.RawMessage, error) {
 		problems = problems[:min(len(problems), maxProblems)]
 		return nil, Errorf(protocol.InvalidInput, "%s: %s", spec.Name, strings.Join(problems, "; "))
@@ -38,8 +68,8 @@ func Check(spec Spec, args json.RawMessage) (json.RawMessage, error) {
 	if kind(value) != "object" {
 		return refuse("the arguments must be a JSON object, got " + show(value))
 	}
-	schema, err := compile(spec.Schema)
-	if err != nil {
+	schema := c.schema(spec.Schema)
+	if schema == nil {
 		return protocol.Marshal(value)
 	}
 	var m mender

@@ -3,6 +3,7 @@ package tool
 import (
 	"bytes"
 	"errors"
+	"fmt"
 	"strings"
 	"testing"
 
@@ -56,6 +57,16 @@ func TestCheckRefuses(t *testing.T) {
 	}
 }
 
+func TestCheckerFollowsAChangedSchema(t *testing.T) {
+	var checker Checker
+	for n := range 3 * maxCompiled {
+		spec := Spec{Name: "t", Schema: fmt.Appendf(nil, `{"properties":{"n":{"maximum":%d}}}`, n/2)}
+		if _, err := checker.Check(spec, []byte(`{"n":80}`)); (err == nil) != (n/2 >= 80) {
+			t.Errorf("under %s: got %v", spec.Schema, err)
+		}
+	}
+}
+
 func TestCheckSchema(t *testing.T) {
 	for schema, want := range map[string]string{
 		`{"$schema":"http://json-schema.org/draft-04/schema#"}`:               "",
@@ -94,8 +105,9 @@ func FuzzCheck(f *testing.F) {
 }
 
 func BenchmarkCheck(b *testing.B) {
+	var checker Checker
 	for b.Loop() {
-		if _, err := Check(sample(), []byte(`{"path":"main.go","limit":40}`)); err != nil {
+		if _, err := checker.Check(sample(), []byte(`{"path":"main.go","limit":40}`)); err != nil {
 			b.Fatal(err)
 		}
 	}
