@@ -17,6 +17,7 @@ import (
 	"github.com/reins/reins/internal/connect"
 	"github.com/reins/reins/internal/engine"
 	"github.com/reins/reins/internal/fspath"
+	"github.com/reins/reins/internal/health"
 	"github.com/reins/reins/internal/policy"
 	"github.com/reins/reins/internal/provider"
 	"github.com/reins/reins/internal/rpc"
@@ -88,6 +89,8 @@ func Open(o Options) (*Core, error) {
 	c.Registry.Log = log
 	c.engine.Register(c.Registry)
 	c.hub.Register(c.Registry)
+	config.Register(c.Registry, files, o.Workspace)
+	health.Register(c.Registry, Version(), nil)
 	search.Register(c.Registry, workspaceOf)
 	return c, nil
 }

@@ -1,9 +1,11 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"log/slog"
 	"os"
 	"os/signal"
@@ -27,6 +29,9 @@ type app struct {
 	sandbox string
 	// logLevel can change while the process runs.
 	logLevel slog.LevelVar
+	// logs, if set, gets the log in place of stderr. Quiet leaves out the config's notices.
+	logs  io.Writer
+	quiet bool
 }
 
 func (a *app) coreFlags(flags *pflag.FlagSet) {
@@ -51,7 +56,7 @@ func (a *app) logger() *slog.Logger {
 	if a.logLevel.Level() != slog.LevelDebug && a.logLevel.UnmarshalText([]byte(os.Getenv("REINS_LOG"))) != nil {
 		a.logLevel.Set(slog.LevelWarn)
 	}
-	return slog.New(slog.NewTextHandler(a.stderr, &slog.HandlerOptions{Level: &a.logLevel}))
+	return slog.New(slog.NewTextHandler(cmp.Or[io.Writer](a.logs, a.stderr), &slog.HandlerOptions{Level: &a.logLevel}))
 }
 
 // withClient opens a core, prints its notices and runs f in a session of it.
@@ -62,7 +67,9 @@ func (a *app) withClient(ctx context.Context, f func(*core.Core, *client.Client)
 		return err
 	}
 	for _, notice := range c.Notices {
-		fmt.Fprintln(a.stderr, "note:", text.Safe(notice))
+		if !a.quiet {
+			fmt.Fprintln(a.stderr, "note:", text.Safe(notice))
+		}
 	}
 	session := client.New(c.Connect())
 	err = f(c, session)

@@ -27,7 +27,9 @@ const (
 // Main runs the command line and returns the exit code.
 func Main() int {
 	a := &app{stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr, environ: os.Environ()}
-	cmd, err := a.rootCommand().ExecuteContextC(context.Background())
+	root := a.rootCommand()
+	a.addOneShots(root, os.Args[1:])
+	cmd, err := root.ExecuteContextC(context.Background())
 	if err == nil {
 		return 0
 	}
@@ -61,6 +63,8 @@ func (a *app) rootCommand() *cobra.Command {
 		a.execCommand(),
 		a.protoCommand(),
 		a.demoCommand(),
+		a.replCommand(),
+		a.trustCommand(),
 	)
 	return root
 }

@@ -27,9 +27,6 @@ func (s *Shell) Complete(ctx context.Context, words []string, prefix string) []C
 	return matches
 }
 
-// Namespaces returns the first words of one-shot commands.
-func (s *Shell) Namespaces(ctx context.Context) []Candidate { return completeNamespace(ctx, s, nil) }
-
 // candidates has nobody to report an error to, and offers nothing instead.
 func (s *Shell) candidates(ctx context.Context, words []string) []Candidate {
 	schema, err := s.schema(ctx)

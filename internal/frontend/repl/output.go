@@ -23,8 +23,7 @@ var errReported = errors.New("the result reports a failure")
 func (s *Shell) print(result any) error {
 	out := s.console.stdout
 	if t, ok := result.(table); ok && !s.raw {
-		_, err := io.WriteString(out, t.render())
-		return err
+		return s.write(t.render())
 	}
 	encoded, err := protocol.Marshal(result)
 	if err != nil {
@@ -37,13 +36,20 @@ func (s *Shell) print(result any) error {
 	} else if out.terminal {
 		rendered = text.Safe(rendered)
 	}
-	if _, err := io.WriteString(out, strings.TrimSuffix(rendered, "\n")+"\n"); err != nil {
+	if err := s.write(strings.TrimSuffix(rendered, "\n") + "\n"); err != nil {
 		return err
 	}
 	if verdict.failed() {
 		return errReported
 	}
 	return nil
+}
+
+// write ends the run if stdout has gone, since nobody would see what later commands did.
+func (s *Shell) write(output string) error {
+	_, err := io.WriteString(s.console.stdout, output)
+	s.exited = s.exited || err != nil
+	return err
 }
 
 // verdict holds what marks a result as a tool's, in the form of a skill or of

@@ -100,6 +100,9 @@ func (s *Shell) execute(ctx context.Context, words []string) error {
 // dispatch returns a command's result: nil, a table, or anything that encodes as JSON.
 func (s *Shell) dispatch(ctx context.Context, words []string) (any, error) {
 	if b, ok := findBuiltin(words[0]); ok {
+		if len(words) == 2 && asksHelp(words[1]) && b.name != "call" {
+			return table{columns: []string{"command", "description"}, rows: [][]any{{b.usage(), b.help}}}, nil
+		}
 		if len(words[1:]) > b.maxArgs {
 			return nil, misuse("too many arguments for "+b.name, "usage: "+b.usage())
 		}

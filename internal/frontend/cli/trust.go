@@ -1,0 +1,100 @@
+package cli
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/reins/reins/client"
+	"github.com/reins/reins/internal/core"
+	"github.com/reins/reins/internal/text"
+)
+
+// trustStatus is the result of the trust controllers.
+type trustStatus struct {
+	Workspace, Hash string
+	Trusted         bool
+	Files           []struct{ Path, State string }
+}
+
+func (a *app) trustCommand() *cobra.Command {
+	var revoke, yes bool
+	cmd := &cobra.Command{
+		Use:   "trust",
+		Short: "Let this workspace's own settings, commands and packs take effect",
+		Long: `Let this workspace's own settings, commands and packs take effect.
+
+They can run code as you, widen permissions and change the provider, so read
+them first. This lists the files that trust covers and, at a terminal, asks.
+A change to any of them withdraws the trust.`,
+		Example: `  reins trust
+  reins trust status
+  reins trust --revoke`,
+		Args:              usageArgs(cobra.NoArgs),
+		ValidArgsFunction: a.completeOneShot,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			a.quiet = true // the notices would say to run this command
+			return a.withClient(cmd.Context(), func(c *core.Core, session *client.Client) error {
+				if !revoke {
+					return a.grantTrust(cmd.Context(), session, !yes && isTerminal(a.stdin))
+				}
+				if err := session.Call(cmd.Context(), "trust/revoke", nil, nil); err != nil {
+					return err
+				}
+				fmt.Fprintf(a.stdout, "%s is no longer trusted.\n", printable(c.Workspace))
+				return nil
+			})
+		},
+	}
+	cmd.Flags().BoolVar(&revoke, "revoke", false, "stop trusting the workspace")
+	cmd.Flags().BoolVarP(&yes, "yes", "y", false, "do not ask")
+	return cmd
+}
+
+// grantTrust grants by the hash of what it showed, so a file that changes meanwhile is not trusted.
+func (a *app) grantTrust(ctx context.Context, session *client.Client, ask bool) error {
+	var status trustStatus
+	if err := session.Call(ctx, "trust/status", nil, &status); err != nil {
+		return err
+	}
+	workspace := printable(status.Workspace)
+	if len(status.Files) == 0 {
+		fmt.Fprintf(a.stdout, "%s has no .reins or .mcp.json, so there is nothing to trust.\n", workspace)
+		return nil
+	}
+	for _, file := range status.Files {
+		fmt.Fprintf(a.stdout, "  %-8s %s\n", file.State, printable(file.Path))
+	}
+	if status.Trusted {
+		fmt.Fprintf(a.stdout, "%s is already trusted.\n", workspace)
+		return nil
+	}
+	if ask && !a.confirm("These files can run code as you, widen permissions and change the provider.\nTrust them?") {
+		return errors.New("nothing was trusted")
+	}
+	if err := session.Call(ctx, "trust/grant", map[string]string{"hash": status.Hash}, nil); err != nil {
+		return err
+	}
+	fmt.Fprintf(a.stdout, "%s is trusted until one of these files changes.\n", workspace)
+	return nil
+}
+
+func (a *app) confirm(question string) bool {
+	fmt.Fprint(a.stderr, question, " [y/N] ")
+	line, _ := bufio.NewReader(a.stdin).ReadString('\n')
+	reply := strings.ToLower(strings.TrimSpace(line))
+	return reply == "y" || reply == "yes"
+}
+
+// printable quotes a path that would not show as it is, so that none can pass for another.
+func printable(path string) string {
+	if text.Line(path, len(path)) != path {
+		return strconv.Quote(path)
+	}
+	return path
+}
