@@ -59,7 +59,7 @@ func (h *Hub) adopt(ctx context.Context, p adoptParams) (connected, error) {
 }
 
 func draft(p adoptParams) Conn {
-	c := Conn{Connection: config.Connection{Driver: p.Driver, Name: strings.TrimSpace(p.Name), Settings: map[string]any{}}, Secrets: map[string]string{}}
+	c := Conn{Connection: config.Connection{Driver: p.Driver, Name: strings.Join(strings.Fields(p.Name), " "), Settings: map[string]any{}}, Secrets: map[string]string{}}
 	maps.Copy(c.Settings, p.Settings)
 	maps.Copy(c.Secrets, p.Secrets)
 	c.RawSettings = maps.Clone(c.Settings)

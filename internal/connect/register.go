@@ -32,6 +32,7 @@ func (h *Hub) Register(reg *rpc.Registry) {
 	rpc.Handle(reg, "kv/set", "Set a key.", h.setKey, rpc.Ordered)
 	rpc.Handle(reg, "kv/clear", "Remove a key.", h.clearKey, rpc.Ordered)
 
+	rpc.Handle(reg, "config/update_model_settings", "Save the default model, and the server that has it.", h.updateModelSettings)
 }
 
 // place is the thread and the workspace that a call is about. There may be no thread.

@@ -76,7 +76,7 @@ func (h *Hub) inventory(cfg *config.Config) []protocol.Driver {
 func (h *Hub) entry(c Conn) protocol.Connection {
 	report := h.status(c)
 	entry := protocol.Connection{
-		ID: c.ID, Name: c.Name, Driver: c.Driver, Configuration: map[string]any{"baseUrl": c.baseURL()},
+		ID: c.ID, Name: c.Name, Driver: c.Driver, Configuration: c.PublicSettings(),
 		ReadyState: report.readyState, Error: report.message(), Live: report.live,
 	}
 	// Typed with no scheme, a URL's password would not be seen for one.

@@ -1,0 +1,120 @@
+package connect
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/reins/reins/internal/config"
+	"github.com/reins/reins/internal/connect/endpoint"
+	"github.com/reins/reins/internal/provider"
+)
+
+type modelSettingsParams struct {
+	ModelID     string   `json:"model_id" doc:"the default model"`
+	APIURL      string   `json:"api_url,omitempty" doc:"base URL of an OpenAI-compatible server, which becomes the default connection"`
+	APIKey      *string  `json:"api_key,omitempty" secret:"true" doc:"key for that server, or for the default connection"`
+	Temperature *float64 `json:"default_temperature,omitempty" doc:"from 0 to 2"`
+}
+
+func (p *modelSettingsParams) check() (err error) {
+	if p.ModelID = strings.TrimSpace(p.ModelID); p.ModelID == "" {
+		return errors.New("model_id is empty; name a model")
+	}
+	if p.APIKey != nil {
+		*p.APIKey, err = cleanKey(*p.APIKey)
+	}
+	return errors.Join(err, checkModelID(p.ModelID), (&settings{temperature: p.Temperature}).check())
+}
+
+// updateModelSettings saves the default route in the home's config. It asks nothing.
+func (h *Hub) updateModelSettings(ctx context.Context, p modelSettingsParams) (config.View, error) {
+	if err := p.check(); err != nil {
+		return config.View{}, err
+	}
+	at, err := h.place(ctx, "", "")
+	if err != nil {
+		return config.View{}, err
+	}
+	id, err := h.connectionFor(ctx, at, p)
+	if err != nil {
+		return config.View{}, err
+	}
+	defer h.changed()
+	files := h.options.Config
+	err = files.Set(strings.ReplaceAll(p.ModelID, "$", "$$"), "model")
+	if err == nil && id != "" {
+		err = files.Set(id, "connection")
+	}
+	if err == nil && p.Temperature != nil {
+		err = files.Set(*p.Temperature, "temperature")
+	}
+	if err != nil {
+		return config.View{}, err
+	}
+	// What a picker remembered outranks the config, and would hide this.
+	kernel := scoped{scopeKernel, ""}
+	if err := errors.Join(h.write(kernel, keyConnection, nil), h.write(kernel, keyModel, nil)); err != nil {
+		return config.View{}, err
+	}
+	return files.View(at.workspace)
+}
+
+// connectionFor saves the URL and the key that were given, and gives the id of
+// the connection to write beside the model, or "" if the default needs no naming.
+func (h *Hub) connectionFor(ctx context.Context, at place, p modelSettingsParams) (string, error) {
+	if p.APIURL != "" {
+		return h.adoptURL(ctx, at, p)
+	}
+	c, err := h.chooser(provider.Choice{Workspace: at.workspace, Offline: true})
+	if err != nil {
+		return "", err
+	}
+	id := first(c.stored, connectionOf)
+	if p.APIKey == nil {
+		return id, nil
+	}
+	t, err := c.target(ctx)
+	if err != nil || t.File == "" || t.driver.oidc != nil {
+		return "", errors.New("no saved connection takes that key; give api_url too, to say which server it is for")
+	}
+	return t.ID, h.replaceKey(t, *p.APIKey)
+}
+
+// adoptURL updates the home's connection to a URL, or adds one.
+func (h *Hub) adoptURL(ctx context.Context, at place, p modelSettingsParams) (string, error) {
+	base, err := endpoint.Clean(p.APIURL)
+	if err != nil {
+		return "", err
+	}
+	conns := h.connections(at.cfg)
+	if i := slices.IndexFunc(conns, func(c Conn) bool {
+		other, _ := endpoint.Clean(c.baseURL())
+		return c.Driver == driverCompat && c.File == h.options.Config.Path() && endpoint.Same(other.URL, base.URL)
+	}); i >= 0 && base.User == "" {
+		t, err := h.open(conns[i])
+		if err == nil && p.APIKey != nil {
+			err = h.replaceKey(t, *p.APIKey)
+		}
+		return conns[i].ID, err
+	}
+	c := draft(adoptParams{Driver: driverCompat, Settings: map[string]any{"baseUrl": base.Setting()}})
+	c.Name = endpoint.Name(base.URL, localServers(at.cfg))
+	c.Secrets[secretBasic] = base.User
+	if p.APIKey != nil {
+		c.Secrets[secretKey] = *p.APIKey
+	}
+	bind(c.Secrets, endpoint.Origin(base.URL))
+	return h.saveNew(ctx, at, c)
+}
+
+func (h *Hub) replaceKey(t *target, key string) error {
+	secrets := map[string]string{secretKey: key, secretBasic: t.saved[secretBasic]}
+	bind(secrets, t.origin())
+	if err := h.saveSecrets(t.ID, secrets); err != nil {
+		return fmt.Errorf("save the key: %w", err)
+	}
+	return nil
+}
