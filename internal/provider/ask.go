@@ -39,10 +39,8 @@ type Observer struct {
 func Ask(ctx context.Context, model Model, req Request, obs Observer) (Reply, error) {
 	a := asker{model: model, req: req, obs: obs}
 	reply, err := a.run(ctx)
-	// A cure that led only to another refusal may have been a wrong guess.
-	var failure *Error
-	refused := errors.As(err, &failure) && failure.Kind == Refused
-	if a.adaptations > 0 && !refused && obs.Learned != nil {
+	// Until the provider takes the request, a cure is only a guess.
+	if a.adaptations > 0 && (err == nil || a.emitted) && obs.Learned != nil {
 		obs.Learned(a.req.Quirks)
 	}
 	if err == nil {

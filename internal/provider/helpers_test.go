@@ -159,7 +159,7 @@ func (s *session) encode() provider.Body {
 func wantJSON(t *testing.T, body []byte, want map[string]string) {
 	t.Helper()
 	for path, raw := range want {
-		equal(t, path, gjson.GetBytes(body, path).Raw, string(gjson.Get(raw, "@ugly").Raw))
+		equal(t, path, gjson.GetBytes(body, path).Raw, gjson.Get(raw, "@ugly").Raw)
 	}
 }
 

@@ -79,7 +79,9 @@ func keepsTextOnCancel(t *testing.T, d dialect, start stage) {
 	s.req.Tools, s.req.Messages = nil, []provider.Message{user(askForText)}
 	ctx, cancel := context.WithCancel(t.Context())
 	s.onDelta = cancel
-	reply, err := provider.Ask(ctx, d.new(s.route), s.req, s.observer())
+	endless := s.route
+	endless.MaxOutput = 0
+	reply, err := provider.Ask(ctx, d.new(endless), s.req, s.observer())
 	if !errors.Is(err, context.Canceled) || s.shown == "" || reply.Message.Text != s.shown {
 		t.Fatalf("got %+v, %v after showing %q", reply, err, s.shown)
 	}

@@ -3,6 +3,7 @@
 package wire
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"net/http"
@@ -61,25 +62,31 @@ func (m *model) Stream(ctx context.Context, req provider.Request, body provider.
 	}
 	failure := x.explain(err)
 	if c := (*Complaint)(nil); errors.As(err, &c) {
-		failure.Cure = m.cure(req, c, failure.Kind)
+		failure.Cure = m.cure(req, body.Bytes, c, failure.Kind)
 	}
 	return draft.partial(), failure
 }
 
-// cure gives only quirks that the request lacks, so each is tried once.
-func (m *model) cure(req provider.Request, c *Complaint, kind provider.Kind) provider.Quirks {
-	// Some servers refuse a picture with 404 or 500, and too many with 413.
-	if kind != provider.Auth && kind != provider.Quota && kind != provider.RateLimited {
-		if quirks := cureImages(req, c); len(quirks) > 0 {
-			return quirks
+// cure returns the first likely remedy that changes the request, so each is tried once.
+func (m *model) cure(req provider.Request, sent []byte, c *Complaint, kind provider.Kind) provider.Quirks {
+	remedies := []provider.Quirks{cureImages(req, c, kind)}
+	switch {
+	case kind == provider.Refused:
+		for _, quirk := range append([]string{m.Cure(req, c)}, cureShared(req, c)...) {
+			remedies = append(remedies, provider.Quirks{quirk})
 		}
+	case kind == provider.Overflow && c.Says("in the completion", "in the output", "max_tokens", "max_completion_tokens"):
+		// The allowance may be what does not fit, and compaction would not help.
+		remedies = append(remedies, provider.Quirks{NoOutputLimit})
 	}
-	if kind != provider.Refused {
-		return nil
-	}
-	for _, quirk := range []string{m.Cure(req, c), cureShared(req, c)} {
-		if quirk != "" && !slices.Contains(req.Quirks, quirk) {
-			return provider.Quirks{quirk}
+	for _, remedy := range remedies {
+		if len(remedy) == 0 || remedy[0] == "" {
+			continue
+		}
+		cured := req
+		cured.Quirks = slices.Concat(req.Quirks, remedy)
+		if body, err := m.Encode(cured); err == nil && !bytes.Equal(body.Bytes, sent) {
+			return remedy
 		}
 	}
 	return nil

@@ -27,21 +27,21 @@ const (
 )
 
 // cureShared covers the refusals that read alike in every dialect.
-func cureShared(req provider.Request, c *Complaint) string {
-	switch {
-	case c.Says("temperature"):
-		return NoTemperature
-	case c.Says("function_declarations") && !slices.Contains(req.Quirks, PlainSchemas):
-		return PlainSchemas
-	case c.Says("schema", "function_declarations"):
-		if name := blamedTool(req, c); name != "" {
-			return dropTool + name
-		}
+func cureShared(req provider.Request, c *Complaint) []string {
+	var quirks []string
+	if c.Says("temperature") {
+		quirks = append(quirks, NoTemperature)
 	}
-	return ""
+	if c.Says("function_declarations") {
+		quirks = append(quirks, PlainSchemas)
+	}
+	if c.Says("schema", "function_declarations") {
+		quirks = append(quirks, dropTool+blamedTool(req, c))
+	}
+	return quirks
 }
 
-// blamedTool finds the tool that a complaint points at, by name or by its place among those sent.
+// blamedTool finds the tool that a complaint points at, by name or by its place among those sent, or is empty.
 func blamedTool(req provider.Request, c *Complaint) string {
 	sent, _ := Tools(req, len(req.Tools))
 	for _, t := range sent {
@@ -59,9 +59,12 @@ func blamedTool(req provider.Request, c *Complaint) string {
 
 // cureImages evicts pictures in the order that loses least: for one bad
 // picture the newest message's, for too many the older ones, and then the rest.
-func cureImages(req provider.Request, c *Complaint) provider.Quirks {
+func cureImages(req provider.Request, c *Complaint, kind provider.Kind) provider.Quirks {
 	tooMany := c.status == http.StatusRequestEntityTooLarge && !c.Says("token") || c.Says("too many images", "many-image", "too much media")
-	if !tooMany && (!c.Says("image", "multimodal", "vision") || c.Says("provision", "revision")) {
+	// OpenRouter refuses a picture with 404 and local servers with 500, where a bare "image" proves too little.
+	refused := kind == provider.Refused && c.Says("image", "multimodal", "support vision") ||
+		c.Says("image input", "image: ", "load image")
+	if !tooMany && !refused {
 		return nil
 	}
 	var older, newest provider.Quirks
@@ -76,7 +79,7 @@ func cureImages(req provider.Request, c *Complaint) provider.Quirks {
 	switch {
 	case len(newest) == 0:
 		return nil
-	case c.Says("not support", "only supported", "support image", "not a multimodal", "unknown variant") && !c.Says("format"):
+	case c.Says("not support", "only supported", "support image", "not a multimodal", "missing data required", "unknown variant") && !c.Says("format"):
 		return provider.Quirks{noImages}
 	case tooMany && len(older) > 0:
 		newest = older
