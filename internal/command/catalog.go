@@ -74,14 +74,17 @@ func (c *Catalog) addPrompts(f folder, dir, packName string) {
 		c.notice(err)
 	}
 	for _, e := range entries {
-		if !isMarkdown(e.Name()) || strings.HasPrefix(e.Name(), ".") {
-			continue
+		switch path := filepath.Join(dir, e.Name()); {
+		case strings.HasPrefix(e.Name(), "."):
+		case e.IsDir(): // never a link, so this ends
+			c.addPrompts(f, path, packName)
+		case isMarkdown(path):
+			cmd, err := readPrompt(f, path)
+			if err == nil {
+				cmd.Pack = oneLine(packName)
+			}
+			c.add(cmd, err)
 		}
-		cmd, err := readPrompt(f, filepath.Join(dir, e.Name()))
-		if err == nil {
-			cmd.Pack = oneLine(packName)
-		}
-		c.add(cmd, err)
 	}
 }
 

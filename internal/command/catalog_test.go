@@ -30,7 +30,7 @@ func TestLaterCommandsShadowEarlierOnes(t *testing.T) {
 	c := command.Load(&protocol.Hub{
 		Packs: []string{
 			writeFiles(t, "plugin.json", manifest("ops", "old")),
-			writeFiles(t, "plugin.json", manifest("mine", "model"), "commands/review.md", "pack", "commands/own.md", "pack"),
+			writeFiles(t, "plugin.json", manifest("mine", "model"), "commands/review.md", "pack", "commands/git/own.md", "pack"),
 			writeFiles(t, "plugin.json", manifest("ops", "new")),
 			writeFiles(t, "plugin.json", manifest("off", "never")),
 		},

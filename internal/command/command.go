@@ -13,6 +13,7 @@ package command
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -109,6 +110,9 @@ func evaluate(ctx context.Context, hub *protocol.Hub, path, source string, load 
 	defineHub(in, hub)
 	var tree *Node
 	_, err := in.Run(ctx, path, source, func(v scheme.Value) error {
+		if v == (scheme.Unspecified{}) {
+			return errors.New("the file gives no value; end it with a node such as (harness/choice ...)")
+		}
 		if tree, _ = v.(*Node); tree == nil {
 			return fmt.Errorf("the last form gave %s, want a node such as (harness/choice ...)", scheme.Brief(v))
 		}

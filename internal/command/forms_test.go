@@ -76,7 +76,7 @@ func TestWhatAProgramReads(t *testing.T) {
 func TestMistakesArePositioned(t *testing.T) {
 	const double = `(define (grow n make x) (if (= n 0) x (grow (- n 1) make (make x)))) `
 	for source, want := range map[string]string{
-		``:                                              `x.scm:1:1: the last form gave #<nothing>, want a node`,
+		``:                                              `x.scm:1:1: the file gives no value`,
 		"1\n(list 2)":                                   `x.scm:2:1: the last form gave (2), want a node`,
 		`(harness/choise)`:                              `x.scm:1:2: harness/choise is not defined; did you mean harness/choice?`,
 		`(harness/choice :nmae "a")`:                    `x.scm:1:1: harness/choice: unknown keyword :nmae; did you mean :name?`,

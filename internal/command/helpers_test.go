@@ -84,7 +84,8 @@ func sampleHub(t testing.TB) *protocol.Hub {
 type screen struct {
 	*command.Picker
 	t       *testing.T
-	replies []string // "{}" once they run out; "!text" is an error
+	caller  command.Caller // the screen itself, unless a test has a real one
+	replies []string       // "{}" once they run out; "!text" is an error
 	sent    []string
 	opened  []string
 	closed  bool
@@ -94,6 +95,7 @@ type screen struct {
 func open(t *testing.T, tree *command.Node, remainder string, replies ...string) *screen {
 	p, effect := command.NewPicker(tree, remainder)
 	s := &screen{Picker: p, t: t, replies: replies}
+	s.caller = s
 	s.do(effect)
 	return s
 }
@@ -116,7 +118,7 @@ func (s *screen) do(e command.Effect) {
 		s.opened = append(s.opened, e.OpenURL)
 	}
 	if e.Commit != nil {
-		s.do(s.Settle(e.Commit.Send(s.t.Context(), s)))
+		s.do(s.Settle(e.Commit.Send(s.t.Context(), s.caller)))
 	}
 }
 

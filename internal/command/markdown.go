@@ -126,8 +126,10 @@ func (c *Command) set(f field) error {
 		return err
 	case "allowedtools":
 		c.prompt.tools = f.list()
+	case "disallowedtools":
+		return fmt.Errorf("%s is not supported; list what may be used under allowed-tools", f.key)
 	default:
-		if key != "disallowedtools" && text.Closest(key, []string{"allowedtools"}) != "" {
+		if text.Closest(key, []string{"allowedtools"}) != "" {
 			return fmt.Errorf("unknown key %q; did you mean allowed-tools?", f.key)
 		}
 	}

@@ -44,12 +44,13 @@ func TestMessage(t *testing.T) {
 
 func TestBadFrontMatter(t *testing.T) {
 	for content, want := range map[string]string{
-		"---\nname: a\n":                     "never ends",
-		"---\nname: a\nDo the thing\n":       `line 3: want "key: value"`,
-		"---\nhidden: maybe\n---\nx":         `line 2: hidden: got "maybe", want true or false`,
-		"---\nalowed-tools: read\n---\nx":    "line 2: unknown key \"alowed-tools\"; did you mean allowed-tools?",
-		"---\nname: a/b\n---\nx":             "cannot name a command",
-		"---\ndescription: only this\n---\n": "there is no prompt",
+		"---\nname: a\n":                      "never ends",
+		"---\nname: a\nDo the thing\n":        `line 3: want "key: value"`,
+		"---\nhidden: maybe\n---\nx":          `line 2: hidden: got "maybe", want true or false`,
+		"---\nalowed-tools: read\n---\nx":     "line 2: unknown key \"alowed-tools\"; did you mean allowed-tools?",
+		"---\ndisallowed-tools: bash\n---\nx": "disallowed-tools is not supported",
+		"---\nname: a/b\n---\nx":              "cannot name a command",
+		"---\ndescription: only this\n---\n":  "there is no prompt",
 	} {
 		if _, err := parsePrompt("stem", content); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q: got %v, want %s", content, err, want)

@@ -71,9 +71,7 @@ type Alternate struct{ Label, Hotkey string }
 // NewPicker opens a tree, with the text that followed the verb as its filter.
 func NewPicker(tree *Node, remainder string) (*Picker, Effect) {
 	p := &Picker{stack: []*level{newLevel(tree, remainder)}}
-	if tree.form != nil {
-		return p, p.start(tree.sequence(), true)
-	}
+	p.rest()
 	return p, Effect{}
 }
 
@@ -215,7 +213,7 @@ func (p *Picker) Dismiss() Effect {
 // their rows still exist.
 func (p *Picker) Rebuild(tree *Node) {
 	old := p.stack
-	if root := old[0].node; root.form != nil && p.run != nil && p.run.shows(root) && (tree.form == nil || *tree.form != *root.form) {
+	if p.run != nil && p.run.shows(old[0].node) && !p.run.shows(tree) {
 		p.run = nil
 	}
 	p.stack = nil
@@ -227,8 +225,8 @@ func (p *Picker) Rebuild(tree *Node) {
 			n = l.reenter(old[i].node, old[i+1].node)
 		}
 	}
-	if tree.form != nil && p.run == nil {
-		p.run = &run{form: tree.form, closes: true}
+	if p.run == nil {
+		p.rest()
 	}
 }
 

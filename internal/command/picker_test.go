@@ -199,6 +199,14 @@ func TestRebuildKeepsTheStackWhileItExists(t *testing.T) {
 	same(t, "rows once it is gone", s.rows(), []string{"z", "a"})
 }
 
+func TestRemovingTheLastRowLeavesTheNotice(t *testing.T) {
+	s := open(t, tree(t, prelude+`(menu (row "a" :alternate-actions (act 'drop)))`), "")
+	drop := s.Alternate(0)
+	s.Rebuild(tree(t, `(harness/notice :message "none left")`)) // before the reply
+	s.do(drop)
+	same(t, "notice", s.View().Form, &protocol.Form{Kind: "notice", Message: "none left"})
+}
+
 func TestRebuildBetweenANoticeAndRows(t *testing.T) {
 	s := open(t, tree(t, `(harness/notice :message "loading")`), "")
 	same(t, "notice", s.View().Form.Message, "loading")

@@ -26,13 +26,24 @@ type run struct {
 	held []Action // the parked action, and those behind it
 }
 
-func (r *run) shows(n *Node) bool { return r.form != nil && r.pending == "" && *r.form == *n.form }
+// shows reports that n is a form, and the one on show.
+func (r *run) shows(n *Node) bool {
+	return n.form != nil && r.form != nil && r.pending == "" && *r.form == *n.form
+}
 
 func takesText(form protocol.Form) bool { return form.Kind == protocol.FormInput || form.Input != "" }
 
 func (p *Picker) start(steps []*Node, closes bool) Effect {
 	p.run = &run{steps: steps, typed: p.top().remainder(), closes: closes}
 	return p.advance()
+}
+
+// rest ends the run. A tree that is only a form has no rows to return to, and shows that.
+func (p *Picker) rest() {
+	p.run = nil
+	if form := p.stack[0].node.form; form != nil {
+		p.run = &run{form: form, closes: true}
+	}
 }
 
 // advance sends the actions up to the next form, shows that form, or finishes.
@@ -50,7 +61,7 @@ func (p *Picker) advance() Effect {
 		r.form, r.steps = r.steps[0].form, r.steps[1:]
 		return Effect{}
 	}
-	p.run = nil
+	p.rest()
 	return Effect{Close: r.closes || r.next != "", Next: r.next}
 }
 
@@ -95,8 +106,8 @@ func answerTo(form protocol.Form, typed string) protocol.Answer {
 
 func (p *Picker) cancel() Effect {
 	r := p.run
-	p.run = nil
-	return Effect{Commit: cancellation(r.pending), Close: p.stack[0].node.form != nil}
+	p.rest()
+	return Effect{Commit: cancellation(r.pending), Close: r.shows(p.stack[0].node)}
 }
 
 // Settle takes the Outcome of a Batch that an Effect asked for.
@@ -108,7 +119,8 @@ func (p *Picker) Settle(o Outcome) Effect {
 	case !slices.Contains(r.out, o.batch):
 		return Effect{}
 	case o.Err != nil:
-		p.run, p.problem = nil, text.Safe(o.Err.Error())
+		p.problem = text.Safe(o.Err.Error())
+		p.rest()
 		return Effect{Commit: cancellation(o.Pending)}
 	}
 	actions := o.batch.Actions

@@ -62,6 +62,7 @@ func (a *app) rootCommand() *cobra.Command {
 	root.AddCommand(
 		a.execCommand(),
 		a.protoCommand(),
+		a.commandCommand(),
 		a.demoCommand(),
 		a.replCommand(),
 		a.trustCommand(),

@@ -1,0 +1,177 @@
+package cli
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"strings"
+	"text/tabwriter"
+
+	"github.com/spf13/cobra"
+
+	"github.com/reins/reins/client"
+	"github.com/reins/reins/internal/command"
+	"github.com/reins/reins/internal/core"
+	"github.com/reins/reins/internal/text"
+	"github.com/reins/reins/protocol"
+)
+
+const maxSnapshot = 32 << 20
+
+// slashCommands is `reins command`, the tools for those who write slash commands.
+type slashCommands struct {
+	*app
+	snapshotFile string
+	asJSON       bool
+}
+
+func (a *app) commandCommand() *cobra.Command {
+	s := &slashCommands{app: a}
+	eval := &cobra.Command{
+		Use:   "eval VERB|FILE [TEXT...]",
+		Short: "Print a Scheme command's tree, or the message that a Markdown command makes of TEXT",
+		Args:  usageArgs(cobra.MinimumNArgs(1)),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			return s.eval(cmd.Context(), args[0], strings.Join(args[1:], " "))
+		},
+	}
+	list := &cobra.Command{
+		Use:   "list",
+		Short: "List the slash commands from packs and Markdown files",
+		Args:  usageArgs(cobra.NoArgs),
+		RunE:  func(cmd *cobra.Command, _ []string) error { return s.list(cmd.Context()) },
+	}
+	list.Flags().BoolVar(&s.asJSON, "json", false, "print JSON (the default when stdout is no terminal)")
+	group := &cobra.Command{
+		Use:   "command",
+		Short: "List and try out slash commands",
+		Args:  usageArgs(cobra.NoArgs),
+		RunE:  func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
+	}
+	group.PersistentFlags().StringVar(&s.snapshotFile, "snapshot", "", "read the hub from `FILE`, as reins hub snapshot prints it")
+	group.AddCommand(eval, list)
+	return group
+}
+
+func (s *slashCommands) list(ctx context.Context) error {
+	hub, err := s.hub(ctx, false)
+	if err != nil {
+		return err
+	}
+	commands := s.catalog(hub).Commands
+	if s.asJSON || !isTerminal(s.stdout) {
+		return s.print(protocol.List[*command.Command](commands))
+	}
+	table := tabwriter.NewWriter(s.stdout, 0, 0, 2, ' ', 0)
+	for _, c := range commands {
+		fmt.Fprintf(table, "/%s %s\t%s\t%s\n", c.Verb, c.ArgumentHint, text.Line(c.Description, 60), text.Line(c.Path, 200))
+	}
+	return table.Flush()
+}
+
+func (s *slashCommands) eval(ctx context.Context, name, remainder string) error {
+	ctx, stop := interruptible(ctx)
+	defer stop()
+	cmd, err := s.find(ctx, name)
+	switch {
+	case err != nil:
+		return err
+	case cmd.IsPrompt():
+		message, err := cmd.Message(remainder)
+		if err != nil {
+			return err
+		}
+		return s.print(promptJSON{"prompt", message.Content, message.AllowedTools})
+	case remainder != "":
+		return usageError(fmt.Errorf("/%s is a Scheme command, whose tree does not depend on text; leave the text out", cmd.Verb))
+	}
+	hub, err := s.hub(ctx, true)
+	if err != nil {
+		return err
+	}
+	tree, err := cmd.Eval(ctx, hub)
+	if err != nil {
+		return err
+	}
+	return s.print(tree)
+}
+
+type promptJSON struct {
+	Kind         string   `json:"kind"`
+	Content      string   `json:"content"`
+	AllowedTools []string `json:"allowed_tools"`
+}
+
+// find takes a verb, with or without its slash, or the path of a command file.
+func (s *slashCommands) find(ctx context.Context, name string) (*command.Command, error) {
+	verb, _, isVerb := command.Split("/" + strings.TrimPrefix(name, "/"))
+	if ext := strings.ToLower(filepath.Ext(name)); !isVerb || ext == ".scm" || ext == ".md" {
+		return command.Open(name)
+	}
+	hub, err := s.hub(ctx, false)
+	if err != nil {
+		return nil, err
+	}
+	catalog := s.catalog(hub)
+	if cmd := catalog.Find(verb); cmd != nil {
+		return cmd, nil
+	}
+	var verbs []string
+	for _, c := range catalog.Commands {
+		verbs = append(verbs, c.Verb)
+	}
+	if near := text.Closest(verb, verbs); near != "" {
+		return nil, fmt.Errorf("there is no command /%s; did you mean /%s?", verb, near)
+	}
+	return nil, fmt.Errorf("there is no command /%s; see `reins command list`, or name a .scm or .md file", verb)
+}
+
+func (s *slashCommands) catalog(hub *protocol.Hub) *command.Catalog {
+	catalog := command.Load(hub, nil)
+	for _, notice := range catalog.Notices {
+		fmt.Fprintln(s.stderr, "note:", notice)
+	}
+	return catalog
+}
+
+// hub reads the snapshot file, or else asks a session that has no thread. With
+// wait set, the connections report first.
+func (s *slashCommands) hub(ctx context.Context, wait bool) (*protocol.Hub, error) {
+	hub := &protocol.Hub{}
+	if s.snapshotFile == "" {
+		return hub, s.withClient(ctx, func(_ *core.Core, c *client.Client) error {
+			return c.Call(ctx, "hub/snapshot", map[string]bool{"wait": wait}, hub)
+		})
+	}
+	content, err := text.ReadFile(s.snapshotFile, maxSnapshot)
+	if err != nil {
+		return nil, err
+	}
+	if err := json.Unmarshal([]byte(content), hub); err != nil {
+		if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
+			err = fmt.Errorf("line %d: %w", 1+strings.Count(content[:syntax.Offset], "\n"), err)
+		}
+		return nil, fmt.Errorf("%s: %w; make a snapshot with `reins hub snapshot`", s.snapshotFile, err)
+	}
+	return hub, nil
+}
+
+func (s *slashCommands) print(v any) error {
+	data, err := protocol.Marshal(v)
+	if err != nil {
+		return err
+	}
+	var out bytes.Buffer
+	if err := json.Indent(&out, data, "", "  "); err != nil {
+		return err
+	}
+	printed := out.String()
+	if isTerminal(s.stdout) { // JSON leaves some control characters as they are
+		printed = text.Safe(printed)
+	}
+	_, err = fmt.Fprintln(s.stdout, printed)
+	return err
+}
