@@ -23,6 +23,9 @@ func (j *job) begin(ctx context.Context, message protocol.SendMessage) (*turn, e
 	if err != nil && ctx.Err() == nil { // a cancelled turn needs no model, and still keeps its message
 		return nil, err
 	}
+	var box *toolbox
+	j.locked(func(th *thread) { box = th.toolbox(j.workspace) })
+	late := tool.Await(ctx, box.Kit)
 	t, o, err := j.plan(ctx, message, model)
 	if err != nil {
 		return nil, err
@@ -42,12 +45,13 @@ func (j *job) begin(ctx context.Context, message protocol.SendMessage) (*turn, e
 			th.state.Mode = o.mode
 			th.emit(protocol.ModeChanged{Mode: o.mode, ApprovalMode: o.posture})
 		}
-		for _, notice := range o.notices {
+		for _, notice := range append(o.notices, late...) {
 			th.emit(protocol.Status{Message: notice})
 		}
 		if o.repin {
 			th.pin(t.epoch, o.breaks...)
 		}
+		_ = th.flush() // now, so that the route cannot overwrite a later kv/set; a failure cancels the job
 	})
 	return t, nil
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"os"
 	"sync/atomic"
 
 	"github.com/reins/reins/internal/fspath"
@@ -36,13 +37,22 @@ func (t *thread) authority(workspace string, s state, provenance string) (policy
 	return policy.Context{
 		Mode: s.Mode, Posture: t.posture(s, settings), Provenance: provenance, Rules: settings.Rules,
 		Workspace: workspace, AddDirs: settings.AddDirs, UserHome: opts.UserHome, ReinsHome: opts.Home,
-		Resolve: fspath.Resolve,
+		Resolve: fspath.Resolve, List: listNames,
 		Granted: func(key string) bool {
 			t.mu.Lock()
 			defer t.mu.Unlock()
 			return t.grants[key]
 		},
 	}, err
+}
+
+// listNames lists a folder, so that policy can expand a command's globs.
+func listNames(dir string) (names []string) {
+	entries, _ := os.ReadDir(dir) // the shell cannot list it either
+	for _, entry := range entries {
+		names = append(names, entry.Name())
+	}
+	return names
 }
 
 // approver asks the user about an action, and returns nil if it may run.

@@ -160,7 +160,7 @@ func TestTheThreadOutlivesAProvidersFailure(t *testing.T) {
 	}{
 		"wrong key":     {[]fakemodel.Step{fakemodel.Fail(401, `{"error":{"message":"Incorrect API key"}}`)}, "provider_error", "Incorrect API key"},
 		"unknown model": {[]fakemodel.Step{fakemodel.Fail(404, `{"error":{"message":"model 'x' not found"}}`)}, "provider_error", "not found"},
-		"cut streams":   {slices.Repeat([]fakemodel.Step{fakemodel.Cut("half")}, 4), "provider_unreachable", "3 retries"},
+		"cut streams":   {slices.Repeat([]fakemodel.Step{fakemodel.Cut("half")}, 4), "provider_unreachable", "cut off"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := coretest.Start(t, append(c.steps, fakemodel.Say("ok"))...)

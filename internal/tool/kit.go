@@ -39,3 +39,25 @@ func (j joined) Close() {
 		kit.Close()
 	}
 }
+
+// Starter is a Kit whose tools take time to appear, such as a server's.
+type Starter interface {
+	// Await starts what is configured and waits for it, for a bounded time.
+	// It returns a notice for the user about each thing that did not come up.
+	Await(ctx context.Context) (notices []string)
+}
+
+// Await waits for a kit if it is a Starter. A turn calls it before it fixes its catalog.
+func Await(ctx context.Context, kit Kit) []string {
+	if starter, ok := kit.(Starter); ok {
+		return starter.Await(ctx)
+	}
+	return nil
+}
+
+func (j joined) Await(ctx context.Context) (notices []string) {
+	for _, kit := range j {
+		notices = append(notices, Await(ctx, kit)...)
+	}
+	return notices
+}
