@@ -53,6 +53,7 @@ type Engine struct {
 	store *store.Store
 	// closing refuses new ops, and halted also leaves queued ones for the next process.
 	closing, halted atomic.Bool
+	subscriptions   subscriptions
 
 	mu      sync.Mutex
 	threads map[string]*thread
@@ -122,6 +123,7 @@ func (e *Engine) Close(ctx context.Context) {
 		}
 		t.closeTools()
 	})
+	e.subscriptions.flush()
 }
 
 // each runs f on every live thread at once, under its mutex.

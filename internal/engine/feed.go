@@ -2,8 +2,10 @@ package engine
 
 import (
 	"context"
+	"io"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"github.com/reins/reins/internal/store"
 )
@@ -19,6 +21,8 @@ const (
 type feed struct {
 	thread *thread
 	wake   chan struct{}
+	// finished means that no more events will be announced.
+	finished atomic.Bool
 
 	mu     sync.Mutex
 	cursor uint64
@@ -51,9 +55,11 @@ func (f *feed) Close() {
 	t.engine.drop(t)
 }
 
-// Next waits for the next events, in order and each once.
+// Next waits for the next events, in order and each once. After finish it
+// gives those that are left, and then io.EOF.
 func (f *feed) Next(ctx context.Context) ([]store.Event, error) {
 	for ctx.Err() == nil {
+		finished := f.finished.Load()
 		events, since, behind := f.take()
 		if len(events) == 0 && behind {
 			var err error
@@ -63,6 +69,9 @@ func (f *feed) Next(ctx context.Context) ([]store.Event, error) {
 		}
 		if len(events) > 0 {
 			return events, nil
+		}
+		if !behind && finished {
+			return nil, io.EOF
 		}
 		if !behind {
 			select {
@@ -123,6 +132,15 @@ func (f *feed) offer(events []store.Event) {
 		}
 		f.inbox, f.bytes = append(f.inbox, event), f.bytes+len(event.Data)
 	}
+	f.rouse()
+}
+
+func (f *feed) finish() {
+	f.finished.Store(true)
+	f.rouse()
+}
+
+func (f *feed) rouse() {
 	select {
 	case f.wake <- struct{}{}:
 	default:

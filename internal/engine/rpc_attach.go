@@ -2,12 +2,20 @@ package engine
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"io"
+	"maps"
+	"slices"
 	"sync"
+	"time"
 
 	"github.com/reins/reins/internal/rpc"
 	"github.com/reins/reins/protocol"
 )
+
+// flushTimeout is how long a closing engine waits for sessions to take their last events.
+const flushTimeout = 2 * time.Second
 
 // subscriptions carries threads' events to the sessions that attached to them.
 type subscriptions struct {
@@ -22,6 +30,7 @@ type subscriptionKey struct {
 }
 
 type subscription struct {
+	feed   *feed
 	cancel context.CancelFunc
 	ended  chan struct{}
 }
@@ -90,7 +99,7 @@ func (s *subscriptions) detach(ctx context.Context, p threadParams) (done, error
 
 func (s *subscriptions) begin(key subscriptionKey, f *feed) {
 	ctx, cancel := context.WithCancel(key.session.Context())
-	sub := &subscription{cancel, make(chan struct{})}
+	sub := &subscription{f, cancel, make(chan struct{})}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.active[key] = sub
@@ -109,7 +118,7 @@ func (s *subscriptions) pump(ctx context.Context, key subscriptionKey, f *feed) 
 	for {
 		events, err := f.Next(ctx)
 		if err != nil {
-			if ctx.Err() == nil {
+			if ctx.Err() == nil && !errors.Is(err, io.EOF) {
 				failure := protocol.Error{Code: protocol.CodeStorageFailed, Message: err.Error() + "; attach again to follow the thread"}
 				_ = key.session.Notify(protocol.NotifyEvent, mustEncode(s.engine.envelope(key.threadID, "", failure)))
 			}
@@ -131,5 +140,24 @@ func (s *subscriptions) end(key subscriptionKey) {
 	if sub != nil {
 		sub.cancel()
 		<-sub.ended
+	}
+}
+
+// flush ends every subscription once its session has all the events so far.
+func (s *subscriptions) flush() {
+	s.mu.Lock()
+	active := slices.Collect(maps.Values(s.active))
+	s.mu.Unlock()
+	for _, sub := range active {
+		sub.feed.finish()
+	}
+	timeout, cancel := context.WithTimeout(context.Background(), flushTimeout)
+	defer cancel()
+	for _, sub := range active {
+		select {
+		case <-sub.ended:
+		case <-timeout.Done():
+			sub.cancel()
+		}
 	}
 }

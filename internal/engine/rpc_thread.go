@@ -35,7 +35,8 @@ func (e *Engine) Register(r *rpc.Registry) {
 	rpc.Handle(r, "thread/submit", "Send an op to a thread. Gives its op_accepted event.", e.submitOp, rpc.Ordered)
 	rpc.Handle(r, "thread/stop", "Finish a thread's accepted work, stop its processes, and wait for that.", e.stopThread)
 
-	s := &subscriptions{engine: e, active: map[subscriptionKey]*subscription{}}
+	s := &e.subscriptions
+	s.engine, s.active = e, map[subscriptionKey]*subscription{}
 	rpc.Handle(r, "thread/attach", "Follow a thread's events, and make it this session's thread.", s.attach, rpc.Ordered)
 	rpc.Handle(r, "thread/detach", "Stop following a thread.", s.detach, rpc.Ordered)
 
