@@ -44,7 +44,7 @@ type Options struct {
 	Log  *slog.Logger
 	// Finish, if set, ends the work behind the registry. Shutdown calls it
 	// while clients are still connected, so that they see the final events.
-	Finish func(context.Context) error
+	Finish func() error
 
 	// Tests shrink these; zero means the constant of the same name.
 	maxConnections      int
@@ -125,8 +125,8 @@ func (s *Server) acceptSessions() {
 }
 
 // Shutdown stops taking connections and calls, gives those in flight a moment,
-// calls Options.Finish and sends clients all that is left for them. When ctx
-// ends it cuts off whoever remains. Call it once.
+// calls Options.Finish and sends clients all that is left for them. It cuts off
+// those that are too slow for that, or all once ctx ends. Call it once.
 func (s *Server) Shutdown(ctx context.Context) error {
 	err := errors.Join(s.home.withdraw(), s.socket.Close(), s.port.Close())
 	err = errors.Join(err, s.sessions.stop(ctx, s.options.Finish))

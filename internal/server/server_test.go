@@ -71,9 +71,7 @@ func start(t testing.TB, r *rpc.Registry, options server.Options) running {
 	}
 	s := must(server.Start(r, options))(t)
 	stop := sync.OnceFunc(func() {
-		ctx, cancel := context.WithTimeout(context.Background(), time.Minute)
-		defer cancel()
-		if err := s.Shutdown(ctx); err != nil {
+		if err := s.Shutdown(context.Background()); err != nil {
 			t.Errorf("Shutdown: %v", err)
 		}
 	})
@@ -220,7 +218,7 @@ func TestShutdownAnswersCallsInFlightBeforeItFinishes(t *testing.T) {
 		return none{}, ctx.Err()
 	})
 	var session *rpc.Session
-	s := start(t, r, server.Options{Finish: func(context.Context) error { return session.Notify("t/final", nil) }})
+	s := start(t, r, server.Options{Finish: func() error { return session.Notify("t/final", nil) }})
 	c, answered := s.dial(t), make(chan error)
 	go func() { answered <- c.Call(t.Context(), "t/slow", nil, nil) }()
 	session = <-started

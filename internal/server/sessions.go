@@ -16,8 +16,12 @@ import (
 	"github.com/reins/reins/internal/text"
 )
 
-// callGrace is how long a stop waits for calls in flight before it ends the work under them.
-const callGrace = 2 * time.Second
+const (
+	// callGrace is how long a stop waits for calls in flight before it ends the work under them.
+	callGrace = 2 * time.Second
+	// readGrace is how long it then waits for clients to read what is left.
+	readGrace = 5 * time.Second
+)
 
 var errStopping = errors.New("the server is stopping")
 
@@ -121,8 +125,8 @@ func copyOut(l link, conn *rpc.Conn) error {
 }
 
 // stop lets calls in flight end, runs finish, closes every session and waits
-// until their clients have been sent everything, or ctx ends.
-func (s *sessions) stop(ctx context.Context, finish func(context.Context) error) (err error) {
+// until their clients have been sent everything.
+func (s *sessions) stop(ctx context.Context, finish func() error) (err error) {
 	s.mu.Lock()
 	s.stopping = true
 	open := slices.Collect(maps.Keys(s.open))
@@ -138,11 +142,13 @@ func (s *sessions) stop(ctx context.Context, finish func(context.Context) error)
 	draining.Wait()
 
 	if finish != nil {
-		err = finish(ctx)
+		err = finish()
 	}
 	for _, conn := range open {
 		_ = conn.Close()
 	}
+	ctx, cancel = context.WithTimeout(ctx, readGrace)
+	defer cancel()
 	// A client that is too slow for this resumes from its last seq, so it is no failure.
 	_ = s.writing.Acquire(ctx, math.MaxInt64)
 	return err

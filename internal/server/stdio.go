@@ -4,18 +4,14 @@ import (
 	"context"
 	"errors"
 	"io"
-	"time"
 
 	"github.com/reins/reins/internal/rpc"
 )
 
-// StopTimeout is time enough for a graceful stop.
-const StopTimeout = 10 * time.Second
-
 // ServeStdio runs one session, a message a line, until in ends and its calls
 // are answered, out fails or ctx ends. It then stops as a Server does, calling
 // finish, if set, while the client can still see the final events.
-func ServeStdio(ctx context.Context, registry *rpc.Registry, in io.Reader, out io.Writer, finish func(context.Context) error) error {
+func ServeStdio(ctx context.Context, registry *rpc.Registry, in io.Reader, out io.Writer, finish func() error) error {
 	sessions := newSessions(registry)
 	conn, done, err := sessions.connect()
 	if err != nil {
@@ -40,9 +36,7 @@ func ServeStdio(ctx context.Context, registry *rpc.Registry, in io.Reader, out i
 	case <-running.Done():
 	}
 
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), StopTimeout)
-	defer cancel()
-	err = errors.Join(err, sessions.stop(ctx, finish))
+	err = errors.Join(err, sessions.stop(context.WithoutCancel(ctx), finish))
 	if len(written) > 0 {
 		err = errors.Join(err, <-written)
 	}

@@ -63,6 +63,7 @@ func (a *app) rootCommand() *cobra.Command {
 		a.execCommand(),
 		a.protoCommand(),
 		a.commandCommand(),
+		a.serveCommand(),
 		a.demoCommand(),
 		a.replCommand(),
 		a.trustCommand(),

@@ -1,0 +1,69 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"path/filepath"
+
+	"github.com/spf13/cobra"
+
+	"github.com/reins/reins/client"
+	"github.com/reins/reins/internal/server"
+	"github.com/reins/reins/internal/text"
+)
+
+func (a *app) serveCommand() *cobra.Command {
+	var (
+		port  int
+		stdio bool
+	)
+	cmd := &cobra.Command{
+		Use:     "serve",
+		Aliases: []string{"run"},
+		Short:   "Serve every method over JSON-RPC",
+		Long: `Serve every method over JSON-RPC, on a Unix socket in the home and on 127.0.0.1.
+
+The addresses and the token are in server.json in the home. Work goes on when a
+client leaves. A signal interrupts running turns and stops the server.`,
+		Args: usageArgs(cobra.NoArgs),
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			switch {
+			case stdio && cmd.Flags().Changed("port"):
+				return usageError(errors.New("--stdio opens no port; give --stdio or --port"))
+			case port < 0 || port > math.MaxUint16:
+				return usageError(fmt.Errorf("--port takes a number from 0 to %d", math.MaxUint16))
+			}
+			return a.serve(cmd.Context(), port, stdio)
+		},
+	}
+	cmd.Flags().IntVar(&port, "port", server.DefaultPort, "listen on port `N`; 0 picks a free one")
+	cmd.Flags().BoolVar(&stdio, "stdio", false, "serve one session on stdin and stdout instead")
+	return cmd
+}
+
+func (a *app) serve(ctx context.Context, port int, stdio bool) error {
+	ctx, stop := interruptible(ctx)
+	defer stop()
+	c, err := a.open()
+	if err != nil {
+		return err
+	}
+	for _, notice := range c.Notices {
+		fmt.Fprintln(a.stderr, "note:", text.Safe(notice))
+	}
+	// At the end of stdin this finishes accepted work; after a signal it interrupts it.
+	finish := func() error { return c.Close(ctx) }
+	if stdio {
+		return server.ServeStdio(ctx, c.Registry, a.stdin, a.stdout, finish)
+	}
+	s, err := server.Start(c.Registry, server.Options{Home: c.Home, Port: port, Log: a.options.Log, Finish: finish})
+	if err != nil {
+		return errors.Join(err, finish())
+	}
+	fmt.Fprintf(a.stderr, "listening on %s and %s\nthe token is in %s\n",
+		s.Info.URL, text.Safe(s.Info.Socket), text.Safe(filepath.Join(c.Home, client.ServerFile)))
+	<-ctx.Done()
+	return s.Shutdown(context.WithoutCancel(ctx))
+}
