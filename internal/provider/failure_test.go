@@ -266,6 +266,26 @@ func TestConnectionIsReused(t *testing.T) {
 	})
 }
 
+func TestClosedConnectionIsRedialledQuietly(t *testing.T) {
+	s := chatAPI.start(t, fakemodel.Say("ok"))
+	s.ask()
+	first := s.last().RemoteAddr
+	s.server.Add(fakemodel.Forever(fakemodel.Func(func(r fakemodel.Request) fakemodel.Step {
+		if r.RemoteAddr == first {
+			panic(http.ErrAbortHandler)
+		}
+		return fakemodel.Say("ok")
+	})))
+	s.ask()
+	equal(t, "statuses", s.statuses, nil)
+}
+
+func TestUnreportedOutputLimitIsNoticed(t *testing.T) {
+	s := responsesAPI.start(t, fakemodel.Usage(9, 100, 0))
+	s.route.MaxOutput = 100
+	equal(t, "truncated", s.ask().Truncated, true)
+}
+
 func TestSilentTruncationIsReported(t *testing.T) {
 	s := chatAPI.start(t, fakemodel.Usage(4096, 1, 0), fakemodel.Usage(9000, 1, 0))
 	s.add(user(strings.Repeat("word", 10_000)))

@@ -99,6 +99,10 @@ func (d *Draft) partial() provider.Reply {
 func (d *Draft) reply(route provider.Route, req provider.Request, opaque any) (provider.Reply, error) {
 	reply := d.partial()
 	m := &reply.Message
+	// llama.cpp's Responses API calls a reply complete even when the limit ended it.
+	if route.MaxOutput > 0 && d.Usage.Output == OutputLimit(route.MaxOutput, route, req) {
+		d.Truncated = true
+	}
 	for i, c := range d.calls {
 		call := provider.Call{ID: c.ID, Name: strings.ToValidUTF8(strings.TrimSpace(c.Name), "\uFFFD")}
 		call.Arguments, call.Malformed = parseArguments(c.arguments.String())

@@ -109,6 +109,9 @@ func (x *exchange) request(ctx context.Context, body []byte) (*http.Request, err
 	req.Header.Set("Content-Type", "application/json")
 	req.Header.Set("Accept", "text/event-stream")
 	req.Header.Set("User-Agent", "reins")
+	// This sends nothing. It lets net/http redial at once when a kept connection
+	// turns out to have been closed, as llama.cpp's are after some replies.
+	req.Header["Idempotency-Key"] = nil
 	x.Sign(req.Header, x.key)
 	for name, value := range x.route.Headers {
 		req.Header.Set(name, value)

@@ -47,7 +47,7 @@ func (x *exchange) explainNetwork(err error) *provider.Error {
 	var cert *tls.CertificateVerificationError
 	switch {
 	case errors.Is(err, errSilent):
-		e.Hint = "try again, or raise the time limits if the model is only slow"
+		e.Hint = "if the model is only slow, raise first_byte_seconds or idle_seconds under timeouts in the config"
 	case errors.As(err, &cert):
 		e.Retry, e.Hint = false, "check the base URL, or name your own authority's certificate in SSL_CERT_FILE"
 	case errors.Is(err, http.ErrSchemeMismatch):
