@@ -52,15 +52,12 @@ func (s *Shell) write(output string) error {
 	return err
 }
 
-// verdict holds what marks a result as a tool's, in the form of a skill or of
-// protocol.ToolResult, or as a failure.
+// verdict holds what marks a result as a tool's, or as a failure.
 type verdict struct {
-	IsError *bool           `json:"is_error"`
-	Outcome string          `json:"outcome"`
-	Success bool            `json:"success"`
-	OK      *bool           `json:"ok"`
-	Content json.RawMessage `json:"content"`
-	Error   json.RawMessage `json:"error"`
+	IsError *bool                         `json:"is_error"`
+	Content []struct{ Type, Text string } `json:"content"`
+	OK      *bool                         `json:"ok"`
+	Error   json.RawMessage               `json:"error"`
 }
 
 func readVerdict(result []byte) (v verdict) {
@@ -69,32 +66,19 @@ func readVerdict(result []byte) (v verdict) {
 }
 
 func (v verdict) failed() bool {
-	return v.IsError != nil && *v.IsError ||
-		v.Outcome == "err" || v.Outcome == "ok" && !v.Success ||
-		v.OK != nil && !*v.OK && v.Error != nil
+	return v.IsError != nil && *v.IsError || v.OK != nil && !*v.OK && v.Error != nil
 }
 
 // text returns a tool's readable text. It reports false for any other result, or if text is not all of it.
 func (v verdict) text() (string, bool) {
-	var content string
-	var failure protocol.ToolError
-	var blocks []struct{ Type, Text string }
-	switch {
-	case v.Outcome == "ok" && json.Unmarshal(v.Content, &content) == nil:
-		return content, true
-	case v.Outcome == "err" && json.Unmarshal(v.Error, &failure) == nil:
-		return failure.Kind + ": " + failure.Error(), true
-	case v.IsError == nil || json.Unmarshal(v.Content, &blocks) != nil:
-		return "", false
-	}
-	texts := make([]string, len(blocks))
-	for i, block := range blocks {
+	texts := make([]string, len(v.Content))
+	for i, block := range v.Content {
 		if block.Type != "text" {
 			return "", false
 		}
 		texts[i] = block.Text
 	}
-	return strings.Join(texts, "\n"), true
+	return strings.Join(texts, "\n"), v.IsError != nil && v.Content != nil
 }
 
 // renderJSON indents valid JSON, keeping the order of keys and the digits of numbers.

@@ -166,13 +166,10 @@ func TestErrors(t *testing.T) {
 
 func TestResultsThatReportFailure(t *testing.T) {
 	for result, failed := range map[string]bool{
-		`{"content":[],"is_error":true}`:                      true,
-		`{"outcome":"ok","content":"exit 1","success":false}`: true,
-		`{"outcome":"err","error":{"kind":"timeout"}}`:        true,
-		`{"ok":false,"error":"no"}`:                           true,
-		`{"outcome":"ok","content":"fine","success":true}`:    false,
-		`{"ok":false}`:        false,
-		`[{"is_error":true}]`: false,
+		`{"content":[],"is_error":true}`:                        true,
+		`{"ok":false,"error":"no"}`:                             true,
+		`{"ok":false}`:                                          false,
+		`[{"is_error":true}]`:                                   false,
 		`{"content":"an export","error":"a connection's last"}`: false,
 	} {
 		same(t, eval(t, "demo emit --value "+result), run{Stdout: result, Failed: failed})

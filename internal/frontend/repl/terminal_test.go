@@ -19,28 +19,34 @@ import (
 // user sits at a real pseudo-terminal.
 type user struct {
 	*testing.T
-	*fixture
-	tty    *os.File
-	output chan string
+	historyFile string
+	tty         *os.File
+	output      chan string
 	// all is everything that was shown, and unread the part after the last thing awaited.
 	all, unread string
 	left        chan error
 }
 
-func sit(t *testing.T, f *fixture) *user {
-	control, tty, err := pty.Open()
-	if err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(func() { control.Close(); tty.Close() })
-	u := &user{T: t, fixture: f, tty: control, output: make(chan string, 1<<12), left: make(chan error, 1)}
+func watch(t *testing.T, control *os.File, historyFile string) *user {
+	t.Cleanup(func() { control.Close() })
+	u := &user{T: t, historyFile: historyFile, tty: control, output: make(chan string, 1<<12), left: make(chan error, 1)}
 	go func() {
 		buf := make([]byte, 1<<16)
 		for n, err := control.Read(buf); err == nil; n, err = control.Read(buf) {
 			u.output <- string(buf[:n])
 		}
 	}()
-	s := f.shell(t, tty, tty, tty)
+	return u
+}
+
+// sit starts a shell in this process, and waits for its prompt.
+func sit(t *testing.T, f *fixture) *user {
+	control, tty, err := pty.Open()
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { tty.Close() })
+	u, s := watch(t, control, f.historyFile), f.shell(t, tty, tty, tty)
 	go func() { u.left <- s.Interactive(t.Context()) }()
 	u.sees(promptText)
 	return u
@@ -105,10 +111,11 @@ func TestEditingAndHistory(t *testing.T) {
 }
 
 func TestEventsPrintAboveTheLine(t *testing.T) {
-	u := sit(t, newFixture(t))
+	f := newFixture(t)
+	u := sit(t, f)
 	u.types("demo attach\r", `"attached"`, promptText)
 	u.types("demo echo --text half", "half")
-	session := <-u.sessions
+	session := <-f.sessions
 	for _, event := range []protocol.Event{
 		protocol.ResponseDelta{Channel: "text", Delta: "Hel\x1b]0;title\a"},
 		protocol.ResponseDelta{Channel: "text", Delta: "lo\nthere"},
