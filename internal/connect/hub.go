@@ -8,6 +8,7 @@ package connect
 
 import (
 	"context"
+	"encoding/json"
 	"log/slog"
 	"net/http"
 	"slices"
@@ -52,6 +53,8 @@ type Options struct {
 	WorkspaceOf func(threadID string) (string, error)
 	// Drivers are served beside the completion drivers.
 	Drivers []Driver
+	// Plugins, if set, gives the state that packs have published for a thread.
+	Plugins func(threadID string) map[string]json.RawMessage
 	Log     *slog.Logger
 }
 

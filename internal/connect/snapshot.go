@@ -35,6 +35,9 @@ func (h *Hub) snapshot(ctx context.Context, p snapshotParams) (protocol.Hub, err
 	for _, c := range h.listed(at.cfg, hub.Keys[keyConnection]) {
 		hub.Connections = append(hub.Connections, h.entry(c))
 	}
+	if h.options.Plugins != nil {
+		hub.Plugins = h.options.Plugins(at.threadID)
+	}
 	hub.LastUsedModels, err = h.options.Keys.Keys(scopeLastUsed, "")
 	return hub, err
 }

@@ -18,6 +18,7 @@ import (
 	"github.com/reins/reins/internal/engine"
 	"github.com/reins/reins/internal/fspath"
 	"github.com/reins/reins/internal/health"
+	"github.com/reins/reins/internal/plugin"
 	"github.com/reins/reins/internal/policy"
 	"github.com/reins/reins/internal/provider"
 	"github.com/reins/reins/internal/rpc"
@@ -79,7 +80,8 @@ func Open(o Options) (*Core, error) {
 		return nil, err
 	}
 	workspaceOf := func(threadID string) (string, error) { return c.engine.WorkspaceOf(threadID) }
-	c.hub = connect.New(connect.Options{Config: files, Keys: c.store, Environ: o.Environ, Workspace: o.Workspace, WorkspaceOf: workspaceOf, Log: log})
+	plugins := plugin.New(c.Registry)
+	c.hub = connect.New(connect.Options{Config: files, Keys: c.store, Environ: o.Environ, Workspace: o.Workspace, WorkspaceOf: workspaceOf, Plugins: plugins.States, Log: log})
 	c.engine = engine.New(engine.Options{
 		Store: c.store, Router: c.hub, NewKit: builtinTools, Settings: settings(files, o),
 		Workspace: o.Workspace, Home: c.Home, UserHome: userHome(), Environ: connect.ChildEnviron(o.Environ),
