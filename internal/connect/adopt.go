@@ -109,7 +109,7 @@ func (h *Hub) makeCurrent(at place, id string) error {
 		if in.scope == scopeProject {
 			continue
 		}
-		if err := h.write(in, keyConnection, &id); err != nil {
+		if err := h.write(in, protocol.KeyConnection, &id); err != nil {
 			return err
 		}
 	}
@@ -214,8 +214,8 @@ func (h *Hub) drop(ctx context.Context, p dropParams) (done, error) {
 func (h *Hub) unchoose(at place, id string) error {
 	for _, in := range at.scopes() {
 		keys, err := h.options.Keys.Keys(in.scope, in.owner)
-		if err == nil && keys[keyConnection] == id {
-			err = h.write(in, keyConnection, nil)
+		if err == nil && keys[protocol.KeyConnection] == id {
+			err = h.write(in, protocol.KeyConnection, nil)
 		}
 		if err != nil {
 			return err

@@ -28,6 +28,8 @@ type chooser struct {
 	*Hub
 	cfg     *config.Config
 	offline bool
+	// wentOnline is set once a server has been asked, so an offline chooser would have failed.
+	wentOnline bool
 	// asked holds for any connection. In stored, which is in order of rank, a
 	// model belongs to the connection named beside or below it.
 	asked  preference
@@ -47,7 +49,7 @@ func (h *Hub) chooser(choice provider.Choice) (*chooser, error) {
 		if err != nil {
 			return nil, fmt.Errorf("read the default model: %w", err)
 		}
-		p := preference{keys[keyConnection], keys[keyModel], keys[keyEffort]}
+		p := preference{keys[protocol.KeyConnection], keys[protocol.KeyModel], keys[protocol.KeyEffort]}
 		if p.connection != "" {
 			// A remembered connection may be gone, or belong to another workspace.
 			if _, err := h.connection(cfg, p.connection); err != nil {
@@ -147,6 +149,7 @@ func (c *chooser) localServer(ctx context.Context, model string) (Conn, error) {
 	if c.offline && len(localConns(c.cfg)) > 0 {
 		return Conn{}, noModel("No local server has been looked for")
 	}
+	c.wentOnline = true
 	c.discover(ctx, c.cfg)
 	running := c.discovered(c.cfg)
 	if err := cmp.Or(c.ensureAll(ctx, running), ctx.Err()); err != nil {
@@ -203,7 +206,11 @@ func (c *chooser) model(ctx context.Context, t *target) (string, error) {
 	if c.offline {
 		return "", errOffline
 	}
+	c.wentOnline = true
 	s, err := c.ensure(ctx, t.Conn)
+	if err == nil && s.live.DefaultModel == "" {
+		err = errors.New("the connection changed while it was asked; try again")
+	}
 	if err != nil {
 		return "", fmt.Errorf("find a model on %s: %w", t.ID, err)
 	}

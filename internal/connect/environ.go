@@ -53,6 +53,9 @@ func environConns(environ []string) []Conn {
 			continue
 		}
 		c := unsavedConn(key.name, driver, cmp.Or(baseURL, hostNamed(key.name).BaseURL))
+		if base, err := endpoint.Clean(baseURL); err == nil {
+			c.Name = endpoint.Name(base.URL, endpoint.Local())
+		}
 		c.variable = key.variable
 		conns = append(conns, c)
 	}

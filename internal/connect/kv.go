@@ -12,6 +12,7 @@ import (
 	"github.com/reins/reins/internal/provider"
 	"github.com/reins/reins/internal/rpc"
 	"github.com/reins/reins/internal/text"
+	"github.com/reins/reins/protocol"
 )
 
 // The limits of keys.
@@ -116,14 +117,14 @@ func (h *Hub) checkValue(at place, p setParams) (string, error) {
 		return "", errors.New("missing required param 'value'")
 	case len(*given) > maxValueBytes:
 		return "", fmt.Errorf("a value is at most %s", text.Size(maxValueBytes))
-	case p.Key != keyConnection && p.Key != keyModel:
+	case p.Key != protocol.KeyConnection && p.Key != protocol.KeyModel:
 		return *given, nil
 	}
 	value := strings.TrimSpace(*given)
 	if value == "" {
 		return "", fmt.Errorf("name a %s, or use kv/clear to go back to the default", p.Key)
 	}
-	if p.Key == keyModel {
+	if p.Key == protocol.KeyModel {
 		return value, checkModelID(value)
 	}
 	c, err := h.connection(at.cfg, value)
@@ -137,10 +138,10 @@ func (h *Hub) checkValue(at place, p setParams) (string, error) {
 // with the connection that it is for.
 func (h *Hub) remember(ctx context.Context, at place, key, value string) error {
 	kernel := scoped{scopeKernel, ""}
-	if key == keyModel {
+	if key == protocol.KeyModel {
 		keys, err := h.keysInForce(ctx, at)
-		if id := keys[keyConnection]; err == nil && id != "" {
-			err = errors.Join(h.write(kernel, keyConnection, &id), h.options.Keys.SetKey(scopeLastUsed, "", id, &value))
+		if id := keys[protocol.KeyConnection]; err == nil && id != "" {
+			err = errors.Join(h.write(kernel, protocol.KeyConnection, &id), h.options.Keys.SetKey(scopeLastUsed, "", id, &value))
 		}
 		if err != nil {
 			return err
@@ -165,8 +166,8 @@ func (h *Hub) write(in scoped, key string, value *string) error {
 		return fmt.Errorf("the %s scope already has %d keys; clear some", in.scope, maxKeysInScope)
 	}
 	defer h.changed()
-	if _, hasModel := keys[keyModel]; key == keyConnection && hasModel {
-		if err := store.SetKey(in.scope, in.owner, keyModel, nil); err != nil {
+	if _, hasModel := keys[protocol.KeyModel]; key == protocol.KeyConnection && hasModel {
+		if err := store.SetKey(in.scope, in.owner, protocol.KeyModel, nil); err != nil {
 			return err
 		}
 	}
@@ -187,13 +188,13 @@ func (h *Hub) keysInForce(ctx context.Context, at place) (map[string]string, err
 		}
 	}
 	c, err := h.chooser(provider.Choice{
-		Workspace: at.workspace, Connection: session[keyConnection], Model: session[keyModel], Effort: session[keyEffort], Offline: true,
+		Workspace: at.workspace, Connection: session[protocol.KeyConnection], Model: session[protocol.KeyModel], Effort: session[protocol.KeyEffort], Offline: true,
 	})
 	if err != nil {
 		return nil, err
 	}
 	route := c.preview(ctx)
-	for key, value := range map[string]string{keyConnection: route.connection, keyModel: route.model, keyEffort: route.effort} {
+	for key, value := range map[string]string{protocol.KeyConnection: route.connection, protocol.KeyModel: route.model, protocol.KeyEffort: route.effort} {
 		if merged[key] = value; value == "" {
 			delete(merged, key)
 		}

@@ -94,12 +94,14 @@ func TestOllamaWithASmallWindow(t *testing.T) {
 	o := serveOllama(t, 4096)
 	h := start(t, localServers("Mine", o.URL))
 	wantEqual(t, "offer", h.snapshot(true).Drivers[0].Offers[0].Name, "Mine")
-	h.wantRoute(provider.Choice{}, "mine/coder:latest")
+	choice := provider.Choice{Connection: "mine", Model: "coder:latest"}
+	h.set("connection", "mine", nil)
+	wantEqual(t, "default, which calls tools", h.connection("mine", true).Live.DefaultModel, choice.Model)
+	h.resolve(choice)
 	if o.loaded.Load() {
 		t.Error("a model was loaded before any call")
 	}
 
-	choice := provider.Choice{Connection: "mine", Model: "coder:latest"}
 	wantError(t, h.turn(choice), "4096 tokens", "OLLAMA_CONTEXT_LENGTH=32768 ollama serve")
 	wantError(t, h.reopen().turn(choice), "OLLAMA_CONTEXT_LENGTH")
 	if slices.Contains(o.seen(), "/v1/chat/completions") {
@@ -111,6 +113,16 @@ func TestOllamaWithASmallWindow(t *testing.T) {
 	o.window.Store(32768)
 	h.must(h.turn(choice))
 	wantEqual(t, "window", h.reopen().resolve(choice).Route().ContextWindow, 32768)
+
+	o.loaded.Store(false)
+	wantEqual(t, "windows once it is unloaded", h.connection("mine", true).Live.Windows, map[string]int{choice.Model: 32768})
+}
+
+func TestTheFirstTurnOnOllamaKnowsItsWindow(t *testing.T) {
+	h := start(t, localServers("Mine", serveOllama(t, 16384).URL))
+	online := h.resolve(provider.Choice{}).Route()
+	wantEqual(t, "window", online.ContextWindow, 16384)
+	wantEqual(t, "offline route", h.resolve(offline).Route(), online)
 }
 
 func TestOtherServersWithASmallWindow(t *testing.T) {

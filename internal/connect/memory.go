@@ -18,13 +18,6 @@ const (
 	scopeServed   = "served"
 )
 
-// The keys that make up a route.
-const (
-	keyConnection = "connection"
-	keyModel      = "model"
-	keyEffort     = "effort"
-)
-
 // served is what a server said of its models. It is kept between runs, so
 // that a turn knows its window without asking.
 type served struct {

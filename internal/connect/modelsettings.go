@@ -10,6 +10,7 @@ import (
 	"github.com/reins/reins/internal/config"
 	"github.com/reins/reins/internal/connect/endpoint"
 	"github.com/reins/reins/internal/provider"
+	"github.com/reins/reins/protocol"
 )
 
 type modelSettingsParams struct {
@@ -56,7 +57,7 @@ func (h *Hub) updateModelSettings(ctx context.Context, p modelSettingsParams) (c
 	}
 	// What a picker remembered outranks the config, and would hide this.
 	kernel := scoped{scopeKernel, ""}
-	if err := errors.Join(h.write(kernel, keyConnection, nil), h.write(kernel, keyModel, nil)); err != nil {
+	if err := errors.Join(h.write(kernel, protocol.KeyConnection, nil), h.write(kernel, protocol.KeyModel, nil)); err != nil {
 		return config.View{}, err
 	}
 	return files.View(at.workspace)

@@ -56,8 +56,8 @@ func (t *target) credentials() protocol.Live {
 		live.Auth = protocol.NeedsAuth
 	}
 	// A name that the user chose stays the title.
-	if host, ok := endpoint.Find(t.base.URL); ok && t.Name == t.ID && t.driver.oidc == nil {
-		live.CatalogName = host.Name
+	if t.Name == t.ID && t.driver.oidc == nil {
+		live.CatalogName = t.host.Name
 	}
 	return live
 }
@@ -113,7 +113,7 @@ func (t *target) list(ctx context.Context, key string) (probe.Listing, error) {
 		}
 		return probe.Listing{Models: []probe.Model{{ID: t.model}}}, nil
 	}
-	if _, hosted := endpoint.Find(t.base.URL); err == nil && !hosted {
+	if err == nil && !t.hosted() {
 		listing.Kind = cmp.Or(listing.Kind, t.namedKind())
 		server.Enrich(ctx, &listing)
 	}
@@ -134,12 +134,17 @@ func (t *target) namedKind() probe.Kind {
 func (t *target) describe(listing probe.Listing, live *protocol.Live) {
 	h := t.driver.hub
 	learned := served{BaseURL: t.base.URL, Kind: listing.Kind, Models: map[string]catalog.Facts{}}
+	before := h.loadServed(t)
 	live.Windows = map[string]int{}
 	for _, m := range listing.Models {
 		if m.Embeds {
 			continue
 		}
 		live.Models = append(live.Models, m.ID)
+		// Ollama is silent on a model that is not loaded. Its last window will likely hold.
+		if last := before.Models[m.ID].Window; m.Window == 0 && listing.Kind == probe.Ollama && last >= minWindow {
+			m.Window = last
+		}
 		if m.Facts != (catalog.Facts{}) {
 			learned.Models[m.ID] = m.Facts
 		}
@@ -147,14 +152,13 @@ func (t *target) describe(listing probe.Listing, live *protocol.Live) {
 			live.Windows[m.ID] = window
 		}
 	}
-	live.DefaultModel = cmp.Or(t.model, listing.Pick(t.catalogDefault()))
+	live.DefaultModel = cmp.Or(t.model, listing.Pick(cmp.Or(t.catalogDefault(), t.host.Preferred)))
 	h.saveServed(t.ID, learned)
 }
 
 // catalogDefault gives the model that the catalog advises at a known host, or "".
 func (t *target) catalogDefault() string {
-	host, _ := endpoint.Find(t.base.URL)
-	return t.driver.hub.catalog.Default(host.Catalog)
+	return t.driver.hub.catalog.Default(t.host.Catalog)
 }
 
 // catalogFacts never loads the catalog for a server on this machine.
@@ -162,8 +166,7 @@ func (t *target) catalogFacts(model string) (catalog.Facts, bool) {
 	if endpoint.IsLoopback(t.base.URL) {
 		return catalog.Facts{}, false
 	}
-	host, _ := endpoint.Find(t.base.URL)
-	return t.driver.hub.catalog.Lookup(cmp.Or(host.Catalog, t.driver.catalog), model)
+	return t.driver.hub.catalog.Lookup(cmp.Or(t.host.Catalog, t.driver.catalog), model)
 }
 
 // facts takes each figure from the settings, else the server, else the catalog.

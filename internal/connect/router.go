@@ -6,19 +6,11 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/reins/reins/internal/connect/endpoint"
 	"github.com/reins/reins/internal/connect/probe"
 	"github.com/reins/reins/internal/provider"
 	"github.com/reins/reins/internal/provider/anthropic"
 	"github.com/reins/reins/internal/provider/chat"
 	"github.com/reins/reins/internal/provider/responses"
-)
-
-const (
-	// minWindow is the least context that holds the tools, a file and a reply.
-	minWindow = 8192
-	// advisedWindow is what a server with less is told to use.
-	advisedWindow = 32768
 )
 
 // Resolve implements provider.Router. Given a connection and a model it asks
@@ -43,13 +35,15 @@ func (h *Hub) Resolve(ctx context.Context, choice provider.Choice) (provider.Mod
 		return nil, err
 	}
 	known := h.loadServed(t)
-	if t.checkWindow(id, known) != nil && !choice.Offline {
+	if c.wentOnline {
+		known = t.measure(ctx, id, known)
+	} else if !c.offline && t.checkWindow(id, known) != nil {
 		known = t.askAgain(ctx, id, known)
 	}
 	if err := t.checkWindow(id, known); err != nil {
 		return nil, err
 	}
-	return &model{Model: dialect(c.route(t, id, known)), target: t, kind: known.Kind}, nil
+	return &model{Model: dialect(c.route(t, id, known)), target: t, known: known}, nil
 }
 
 func checkModelID(id string) error {
@@ -93,29 +87,4 @@ func dialect(route provider.Route) provider.Model {
 		return anthropic.New(route)
 	}
 	return chat.New(route)
-}
-
-// checkWindow refuses a window that a user's own server could make larger.
-// Some servers would cut the request without a word.
-func (t *target) checkWindow(model string, known served) error {
-	window := known.Models[model].Window
-	if _, hosted := endpoint.Find(t.base.URL); hosted || t.contextWindow > 0 || window == 0 || window >= minWindow {
-		return nil
-	}
-	return &provider.Error{
-		Kind:    provider.Refused,
-		Message: fmt.Sprintf("%s serves %s with a context window of %d tokens, and reins needs %d", t.Name, model, window, minWindow),
-		Hint:    known.Kind.WindowFix(model, advisedWindow),
-	}
-}
-
-// askAgain gives what the server says now, as the user may have restarted it.
-// If it is away the old figure is dropped, and the turn reports that instead.
-func (t *target) askAgain(ctx context.Context, model string, known served) served {
-	h := t.driver.hub
-	if _, err := h.ensure(ctx, t.Conn); err != nil {
-		delete(known.Models, model)
-		return known
-	}
-	return h.loadServed(t)
 }

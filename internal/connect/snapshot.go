@@ -32,7 +32,7 @@ func (h *Hub) snapshot(ctx context.Context, p snapshotParams) (protocol.Hub, err
 	if hub.Keys, err = h.keysInForce(ctx, at); err != nil {
 		return protocol.Hub{}, err
 	}
-	for _, c := range h.listed(at.cfg, hub.Keys[keyConnection]) {
+	for _, c := range h.listed(at.cfg, hub.Keys[protocol.KeyConnection]) {
 		hub.Connections = append(hub.Connections, h.entry(c))
 	}
 	if h.options.Plugins != nil {

@@ -20,6 +20,8 @@ type target struct {
 	settings
 	driver *completion
 	base   endpoint.Base
+	// host is zero unless the base URL is a known provider's.
+	host endpoint.Host
 
 	key string
 	// keyFrom is the variable or setting that key came from. A saved key has none.
@@ -64,6 +66,7 @@ func (d *completion) address(c Conn) (*target, error) {
 	if d.dialect == provider.DialectAnthropic && !strings.HasSuffix(t.base.URL, "/v1") {
 		t.base.URL += "/v1"
 	}
+	t.host, _ = endpoint.Find(t.base.URL)
 	return t, nil
 }
 
@@ -80,6 +83,8 @@ func (d *completion) open(c Conn) (*target, error) {
 }
 
 func (t *target) origin() string { return endpoint.Origin(t.base.URL) }
+
+func (t *target) hosted() bool { return t.host.Name != "" }
 
 func (t *target) findKey() (err error) {
 	environ := t.driver.hub.options.Environ
@@ -139,10 +144,7 @@ func (t *target) homeOrigin() string {
 }
 
 // needsKey reports whether a request without a key is sure to be refused.
-func (t *target) needsKey() bool {
-	_, hosted := endpoint.Find(t.base.URL)
-	return t.driver.oidc != nil || hosted && len(t.headers) == 0
-}
+func (t *target) needsKey() bool { return t.driver.oidc != nil || t.hosted() && len(t.headers) == 0 }
 
 // authFix says what to do about a missing or refused key.
 func (t *target) authFix() string {

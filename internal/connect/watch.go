@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/reins/reins/internal/rpc"
+	"github.com/reins/reins/protocol"
 )
 
 // How often, while a picker is open, local servers are looked for and connections are asked again.
@@ -70,7 +71,7 @@ func (h *Hub) keepFresh(ctx context.Context, at place) {
 func (h *Hub) refresh(ctx context.Context, at place, maxAge time.Duration) []<-chan struct{} {
 	keys, _ := h.keysInForce(ctx, at) // the snapshot reports a failure
 	var attempts []<-chan struct{}
-	for _, c := range h.listed(at.cfg, keys[keyConnection]) {
+	for _, c := range h.listed(at.cfg, keys[protocol.KeyConnection]) {
 		attempts = append(attempts, h.start(c, maxAge))
 	}
 	h.discover(ctx, at.cfg)

@@ -14,6 +14,8 @@ type Host struct {
 	BaseURL string
 	// Catalog is the provider's id in the model catalog, if it is listed there.
 	Catalog string
+	// Preferred is the default model of a provider that is not, if it is served.
+	Preferred string
 }
 
 // The base URLs that have a driver of their own.
@@ -27,24 +29,24 @@ const (
 // Known lists the hosted providers.
 func Known() []Host {
 	return []Host{
-		{"OpenAI", OpenAI, "openai"},
-		{"Anthropic", Anthropic, "anthropic"},
-		{"Groq", "https://api.groq.com/openai/v1", "groq"},
-		{"Fireworks", "https://api.fireworks.ai/inference/v1", "fireworks"},
-		{"OpenRouter", OpenRouter, "openrouter"},
-		{"xAI", XAI, "xai"},
-		{"DeepSeek", "https://api.deepseek.com/v1", "deepseek"},
-		{"Mistral", "https://api.mistral.ai/v1", ""},
-		{"Together", "https://api.together.ai/v1", ""},
-		{"Cerebras", "https://api.cerebras.ai/v1", "cerebras"},
-		{"DeepInfra", "https://api.deepinfra.com/v1/openai", ""},
-		{"Gemini", "https://generativelanguage.googleapis.com/v1beta/openai", "gemini"},
-		{"Hugging Face", "https://router.huggingface.co/v1", "huggingface"},
-		{"Moonshot", "https://api.moonshot.ai/v1", "moonshot"},
-		{"NVIDIA NIM", "https://integrate.api.nvidia.com/v1", ""},
-		{"Ollama Cloud", "https://ollama.com/v1", ""},
-		{"Vercel AI Gateway", "https://ai-gateway.vercel.sh/v1", "vercel"},
-		{"Z.AI", "https://api.z.ai/api/paas/v4", "zai"},
+		{Name: "OpenAI", BaseURL: OpenAI, Catalog: "openai"},
+		{Name: "Anthropic", BaseURL: Anthropic, Catalog: "anthropic"},
+		{Name: "Groq", BaseURL: "https://api.groq.com/openai/v1", Catalog: "groq"},
+		{Name: "Fireworks", BaseURL: "https://api.fireworks.ai/inference/v1", Catalog: "fireworks"},
+		{Name: "OpenRouter", BaseURL: OpenRouter, Catalog: "openrouter"},
+		{Name: "xAI", BaseURL: XAI, Catalog: "xai"},
+		{Name: "DeepSeek", BaseURL: "https://api.deepseek.com/v1", Catalog: "deepseek"},
+		{Name: "Mistral", BaseURL: "https://api.mistral.ai/v1", Preferred: "mistral-large-latest"},
+		{Name: "Together", BaseURL: "https://api.together.ai/v1"},
+		{Name: "Cerebras", BaseURL: "https://api.cerebras.ai/v1", Catalog: "cerebras"},
+		{Name: "DeepInfra", BaseURL: "https://api.deepinfra.com/v1/openai"},
+		{Name: "Gemini", BaseURL: "https://generativelanguage.googleapis.com/v1beta/openai", Catalog: "gemini"},
+		{Name: "Hugging Face", BaseURL: "https://router.huggingface.co/v1", Catalog: "huggingface"},
+		{Name: "Moonshot", BaseURL: "https://api.moonshot.ai/v1", Catalog: "moonshot"},
+		{Name: "NVIDIA NIM", BaseURL: "https://integrate.api.nvidia.com/v1"},
+		{Name: "Ollama Cloud", BaseURL: "https://ollama.com/v1"},
+		{Name: "Vercel AI Gateway", BaseURL: "https://ai-gateway.vercel.sh/v1", Catalog: "vercel"},
+		{Name: "Z.AI", BaseURL: "https://api.z.ai/api/paas/v4", Catalog: "zai"},
 	}
 }
 

@@ -115,7 +115,9 @@ func (e entry) model() Model {
 	}
 	m := Model{ID: id, Embeds: strings.HasPrefix(e.Type, "embed") || strings.Contains(strings.ToLower(id), "embed")}
 	m.Window = tokens(cmp.Or(e.MaxModelLen, e.LoadedContextLength, e.Meta.NCtx, e.ContextLength, e.ContextWindow, e.MaxContextLength, e.MaxInputTokens))
-	m.MaxOutput = tokens(e.MaxTokens)
+	if e.MaxInputTokens > 0 { // by itself, max_tokens may mean the window
+		m.MaxOutput = tokens(e.MaxTokens)
+	}
 	m.Price = e.price()
 	list, _ := e.Capabilities.([]any)
 	flags, _ := e.Capabilities.(map[string]any)
