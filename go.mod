@@ -55,7 +55,6 @@ require (
 	github.com/tidwall/pretty v1.3.1 // indirect
 	github.com/tmaxmax/go-sse v0.12.0 // indirect
 	github.com/xo/terminfo v1.0.0 // indirect
-	github.com/yuin/goldmark v1.8.8 // indirect
 	github.com/yuin/goldmark/v2 v2.1.16 // indirect
 	golang.org/x/crypto v0.62.0 // indirect
 	golang.org/x/image v0.49.0 // indirect

@@ -53,9 +53,8 @@ func (a *app) rootCommand() *cobra.Command {
 		Version:       core.Version(),
 		SilenceErrors: true,
 		SilenceUsage:  true,
-		Args:          usageArgs(cobra.NoArgs),
-		RunE:          func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 	}
+	a.addTUI(root)
 	root.SetVersionTemplate("reins {{.Version}}\n")
 	root.SetFlagErrorFunc(func(_ *cobra.Command, err error) error { return usageError(err) })
 	a.coreFlags(root.PersistentFlags())

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -77,6 +78,7 @@ func (c *call) render(width int, full bool) []string {
 	case meta.Diff != "":
 		return c.renderChange(diff.Parse(meta.Diff), width, full)
 	case c.tool == "bash":
+		lines = slices.DeleteFunc(lines, func(line string) bool { return line == "[exit code 0]" }) // the mark says it
 		limit = outputRows
 	case len(lines) == 1 && c.tool != "read":
 		facts = text.Line(lines[0], 40)

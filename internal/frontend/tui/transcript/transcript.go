@@ -21,6 +21,8 @@ type Transcript struct {
 	Usage   protocol.Usage
 	// Context is the size in tokens of the last request and its reply.
 	Context int
+	// Worked is the length of all finished turns together.
+	Worked time.Duration
 	// Turn is the open turn, or nil.
 	Turn *Turn
 	// Approval is the open approval, or nil.
@@ -226,9 +228,11 @@ func (t *Transcript) fail(e protocol.Error, at time.Time) {
 
 func (t *Transcript) completeTurn(e protocol.TurnComplete, at time.Time) {
 	turn := t.Turn
-	t.endTurn(at)
+	if t.endTurn(at); turn == nil || !turn.prompted {
+		return
+	}
+	t.Worked += at.Sub(turn.Started)
 	switch {
-	case turn == nil || !turn.prompted:
 	case e.Status == protocol.Interrupted:
 		t.Note("Interrupted.")
 	case e.Status == protocol.Failed && turn.failure == "":

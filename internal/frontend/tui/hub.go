@@ -1,0 +1,191 @@
+package tui
+
+import (
+	"slices"
+
+	"github.com/reins/reins/client"
+	"github.com/reins/reins/internal/command"
+	"github.com/reins/reins/internal/frontend/tui/style"
+	"github.com/reins/reins/protocol"
+)
+
+// keyTrustDeclined is the project key that holds the hash of files that the user chose not to trust.
+const keyTrustDeclined = "trust-declined"
+
+// commands is what slash commands read, and the state that they share.
+type commands struct {
+	hub protocol.Hub
+	// ready reports that prepare has finished. Commands typed before that wait in deferred.
+	ready    bool
+	deferred []func()
+	// refreshing says that a snapshot is on its way, and stale that another must follow.
+	refreshing, stale bool
+	watching          bool
+	committing        int
+	// noticed holds the notices that have been shown.
+	noticed []string
+}
+
+// prepare readies a thread for its first message: trust is settled, then the
+// config is read, and then a user with no connection is asked for one.
+func (m *model) prepare() {
+	id := m.threadID
+	m.snapshot(func() {
+		m.reviewTrust(false, func() {
+			m.readConfig(func() {
+				if id == m.threadID {
+					m.becomeReady()
+				}
+			})
+		})
+	})
+}
+
+func (m *model) readConfig(done func()) {
+	var config struct {
+		Mode    string
+		Notices []string
+	}
+	m.load("config/get", params{"workspace": m.workspace}, &config, func(ok bool) {
+		for _, notice := range config.Notices {
+			m.notice(notice, m.thread.Note)
+		}
+		if ok && !m.modeChosen && m.replayTo == 0 {
+			m.setMode(config.Mode, m.posture)
+		}
+		done()
+	})
+}
+
+func (m *model) becomeReady() {
+	deferred := m.deferred
+	m.ready, m.deferred = true, nil
+	if !m.connected() && len(deferred) == 0 && m.editor.Shown() == "" {
+		m.thread.Note("Welcome. Choose where your model runs, and then which one to use.")
+		m.openVerb("connect")
+	}
+	for _, run := range deferred {
+		run()
+	}
+	m.complete()
+}
+
+// load is a request that the UI can do without. A failure, which may last, is reported once.
+func (m *model) load(method string, p params, result any, done func(ok bool)) {
+	m.inOrder(func(c *client.Client) error { return c.Call(m.ctx, method, p, result) }, func(err error) {
+		if err != nil {
+			m.notice(explain(err), m.thread.Warn)
+		}
+		done(err == nil)
+	})
+}
+
+func (m *model) whenReady(run func()) {
+	if m.ready {
+		run()
+	} else {
+		m.deferred = append(m.deferred, run)
+	}
+}
+
+func (m *model) connected() bool { return !command.NeedsConnection(&m.hub) }
+
+// refreshHub takes a new snapshot. A burst of changes costs two.
+func (m *model) refreshHub() {
+	if m.stale = m.refreshing; m.refreshing || !m.attached {
+		return
+	}
+	m.refreshing = true
+	m.snapshot(func() {
+		if m.refreshing = false; m.stale {
+			m.refreshHub()
+		}
+	})
+}
+
+func (m *model) snapshot(done func()) {
+	var hub protocol.Hub
+	id := m.threadID
+	m.load("hub/snapshot", params{"thread_id": id}, &hub, func(ok bool) {
+		if ok && id == m.threadID {
+			m.takeHub(hub)
+		}
+		done()
+	})
+}
+
+func (m *model) takeHub(hub protocol.Hub) {
+	m.hub = hub
+	for _, open := range m.panels {
+		if p, ok := open.(*picker); ok {
+			p.Rebuild(p.command.Tree(m.ctx, &m.hub))
+			p.sync()
+		}
+	}
+}
+
+// watch tells the core whether a picker is open, which is when it probes connections.
+func (m *model) watch() {
+	open := slices.ContainsFunc(m.panels, func(p panel) bool { _, ok := p.(*picker); return ok })
+	if open != m.watching {
+		m.watching = open
+		m.request("hub/watch", params{"on": open}, nil, m.refreshHub)
+	}
+}
+
+// notice reports a lasting problem once.
+func (m *model) notice(problem string, show func(string)) {
+	if !slices.Contains(m.noticed, problem) {
+		m.noticed = append(m.noticed, problem)
+		show(problem)
+	}
+}
+
+type trustStatus struct {
+	Trusted bool
+	Hash    string
+	Files   []struct{ Path, State string }
+}
+
+// reviewTrust asks whether to trust the workspace's config. Unless told to ask
+// again, it does not ask about files that the user has already turned down.
+func (m *model) reviewTrust(again bool, done func()) {
+	var status trustStatus
+	m.load("trust/status", params{"workspace": m.workspace}, &status, func(ok bool) {
+		switch {
+		case !ok:
+		case status.Trusted && again:
+			m.thread.Note("Nothing in this workspace is waiting to be trusted.")
+		case status.Trusted:
+		case again || m.hub.Keys[keyTrustDeclined] != status.Hash:
+			m.ask(m.trustQuestion(status, done))
+			return
+		}
+		done()
+	})
+}
+
+func (m *model) trustQuestion(status trustStatus, done func()) *question {
+	q := &question{title: "Trust this workspace's config?"}
+	q.body = func(width int) []string {
+		rows := append(style.Faint.Block("", "These files can run code, widen permissions or change the provider. Trust them only if you know where they came from.", width), "")
+		for _, file := range status.Files {
+			rows = append(rows, style.Hang("", "  ", style.Reveal(style.Plain, file.Path).Add(style.Faint, "  "+style.Clean(file.State)).Fold(width-2))...)
+		}
+		return rows
+	}
+	decide := func(method string, p params) func() {
+		return func() {
+			m.dismiss(q)
+			m.ready = false // a command that is typed next needs the new snapshot
+			m.request(method, p, nil, nil)
+			m.snapshot(done)
+		}
+	}
+	q.escape = decide("kv/set", params{"thread_id": m.threadID, "scope": "project", "key": keyTrustDeclined, "value": status.Hash})
+	q.answers = []answer{
+		{"n", "No, ignore them", "", q.escape},
+		{"y", "Yes, trust them", "until they change", decide("trust/grant", params{"workspace": m.workspace, "hash": status.Hash})},
+	}
+	return q
+}

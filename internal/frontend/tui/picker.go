@@ -1,0 +1,229 @@
+package tui
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	tea "charm.land/bubbletea/v2"
+
+	"github.com/reins/reins/internal/command"
+	"github.com/reins/reins/internal/frontend/tui/composer"
+	"github.com/reins/reins/internal/frontend/tui/style"
+	"github.com/reins/reins/internal/text"
+	"github.com/reins/reins/protocol"
+)
+
+// picker is the panel of a Scheme command. What is typed in it goes to that
+// command alone: never to the history or the transcript.
+type picker struct {
+	*command.Picker
+	command *command.Command
+	field   composer.Editor
+}
+
+func (m *model) openPicker(cmd *command.Command, remainder string) {
+	state, effect := command.NewPicker(cmd.Tree(m.ctx, &m.hub), remainder)
+	p := &picker{Picker: state, command: cmd}
+	m.open(p)
+	p.carryOut(m, effect)
+}
+
+func (p *picker) carryOut(m *model, effect command.Effect) {
+	p.sync()
+	if address := effect.OpenURL; address != "" {
+		lead := "· Opening this page in your browser:"
+		if m.openBrowser(address) != nil {
+			lead = "· Open this page in a browser:"
+		}
+		// On a line of its own, the address can be clicked or copied whole.
+		m.thread.Show(func(int) []string {
+			return []string{style.Faint.Paint(lead), style.Underline.Paint(text.Line(address, len(address)))}
+		})
+	}
+	if effect.Commit != nil {
+		p.commit(m, effect.Commit)
+	}
+	if effect.Close {
+		m.close(p)
+	}
+	if effect.Next != "" {
+		m.openVerb(effect.Next)
+	}
+}
+
+// commit sends a batch after the calls before it. It may wait minutes for a
+// browser, so later calls do not wait for it.
+func (p *picker) commit(m *model, batch *command.Batch) {
+	if slices.ContainsFunc(batch.Actions, func(a command.Action) bool { return a.Type == "plugin/method" }) {
+		m.tellMode() // a pack may start a turn
+	}
+	c, before := m.client, m.last
+	m.committing++
+	m.background(func() then {
+		<-before
+		outcome := batch.Send(m.ctx, c)
+		return func() {
+			// The next picker, and the next message, need the hub as it is now.
+			m.snapshot(func() {
+				m.committing--
+				p.carryOut(m, p.Settle(outcome))
+			})
+		}
+	})
+}
+
+// sync makes the field show the picker's own text, which any call may change.
+func (p *picker) sync() {
+	v := p.View()
+	if v.Query != p.field.Value() || v.Secret != p.field.Masked {
+		p.field = composer.Editor{Masked: v.Secret} // so that undo cannot bring a secret back
+		p.field.Set(v.Query)
+	}
+}
+
+func (p *picker) key(m *model, k tea.KeyPressMsg) {
+	v := p.View()
+	confirming := v.Form != nil && v.Form.Kind == protocol.FormConfirm
+	switch name := k.String(); {
+	case name == "ctrl+c":
+		p.carryOut(m, p.Dismiss())
+	case name == "esc", confirming && name == "n":
+		p.carryOut(m, p.Back())
+	case name == "enter", confirming && name == "y":
+		p.carryOut(m, p.Enter())
+	case name == "tab" && len(v.Alternates) > 0:
+		p.listAlternates(m, v)
+	case step(k) != 0:
+		p.Move(step(k))
+	default:
+		if k.Text == "" || v.Query == "" { // a letter is a hotkey only until the user filters
+			if effect, bound := p.Hotkey(name); bound {
+				p.carryOut(m, effect)
+				return
+			}
+		}
+		if v.Typing {
+			editLine(&p.field, k)
+			p.SetQuery(p.field.Value())
+			p.sync()
+		}
+	}
+}
+
+func (p *picker) paste(s string) {
+	if p.View().Typing {
+		pasteLine(&p.field, s)
+		p.SetQuery(p.field.Value())
+		p.sync()
+	}
+}
+
+func (p *picker) listAlternates(m *model, v command.View) {
+	u := &menu{title: "Actions", verb: "run"}
+	if len(v.Rows) > 0 {
+		u.title = text.Line(v.Rows[v.Selected].Title, 60)
+	}
+	for i, a := range v.Alternates {
+		u.all = append(u.all, option{title: a.Label, note: keyName(a.Hotkey), choose: func() {
+			// The hub may have changed under this list. Act only on what the user saw.
+			now := p.View()
+			if i < len(now.Alternates) && now.Alternates[i] == a && selectedTitle(now) == selectedTitle(v) {
+				p.carryOut(m, p.Alternate(i))
+			}
+		}})
+	}
+	m.openMenu(u)
+}
+
+func selectedTitle(v command.View) string {
+	if len(v.Rows) == 0 {
+		return ""
+	}
+	return v.Rows[v.Selected].Title
+}
+
+func keyName(hotkey string) string {
+	return strings.NewReplacer("control-", "ctrl+", "alt-", "alt+", "shift-", "shift+").Replace(hotkey)
+}
+
+func (p *picker) view(width, height int) frame {
+	v := p.View()
+	title := style.Bold.Paint(strings.Join(append([]string{"/" + p.command.Verb}, v.Path...), " › "))
+	if v.Busy {
+		title += style.Faint.Paint("  working…")
+	}
+	f := frame{rows: []string{title + position(v.Selected, len(v.Rows))}}
+	var problem []string
+	if v.Error != "" {
+		problem = style.Red.Block(style.Red.Paint("✗ "), v.Error, width)
+	}
+	if v.Form != nil {
+		p.drawForm(&f, v, width, height-len(problem))
+	} else {
+		p.drawRows(&f, v, width, height-len(problem))
+	}
+	f.add(problem...)
+	return f
+}
+
+func (p *picker) drawRows(f *frame, v command.View, width, height int) {
+	f.addEditor("", &p.field, cmp.Or(v.Description, "Type to search"), width, 1)
+	options := make([]option, len(v.Rows))
+	for i, row := range v.Rows {
+		options[i] = rowOption(row)
+	}
+	f.add(drawOptions(options, v.Selected, width, height-len(f.rows))...)
+	keys := []string{"enter", "choose"}
+	if len(v.Rows) == 0 {
+		empty := "Nothing here yet."
+		if v.Query != "" {
+			empty = "Nothing matches."
+		}
+		f.add(style.Faint.Paint("  " + empty))
+		keys = nil
+	}
+	for _, a := range v.Alternates {
+		if a.Hotkey != "" {
+			keys = append(keys, keyName(a.Hotkey), strings.ToLower(a.Label))
+		}
+	}
+	if len(v.Alternates) > 0 {
+		keys = append(keys, "tab", "actions")
+	}
+	f.footer = hints(append(keys, "esc", "back")...)
+}
+
+func rowOption(row command.Row) option {
+	o := option{title: row.Title, note: strings.TrimSpace(row.Health + " " + row.Annotation), hint: row.Description, matches: row.Matches}
+	if row.Opens {
+		o.title += " ›"
+	}
+	switch row.State {
+	case command.StateError:
+		o.health = style.Red
+	case command.StateWarning:
+		o.health = style.Yellow
+	}
+	return o
+}
+
+func (p *picker) drawForm(f *frame, v command.View, width, height int) {
+	form := v.Form
+	for _, part := range []style.Span{{Text: form.Name}, {Text: form.Message}, {Text: form.Description, Style: style.Faint}} {
+		if part.Text != "" {
+			f.add(part.Style.Block("", part.Text, width)...)
+		}
+	}
+	placeholder := ""
+	f.footer = hints("enter", "continue", "esc", "cancel")
+	switch {
+	case form.Kind == protocol.FormConfirm:
+		f.footer = hints("y", "yes", "n", "no")
+	case form.Kind == protocol.FormOpenURL && v.Typing:
+		placeholder = "Finish in the browser, or paste the address that it ends on"
+	}
+	if v.Typing {
+		f.addEditor(style.Cyan.Paint("❯ "), &p.field, placeholder, width, min(height-len(f.rows), 3))
+	}
+}

@@ -1,0 +1,72 @@
+// Package tui is the terminal UI. It is a pure client: all that it knows of
+// a thread comes from events, and all that it does is an op or a controller.
+//
+// Finished lines are printed once, into the terminal's own scrollback. Only a
+// live area under them, always less than a screen, is drawn again.
+package tui
+
+import (
+	"context"
+	"io"
+	"path/filepath"
+
+	tea "charm.land/bubbletea/v2"
+	"github.com/charmbracelet/colorprofile"
+
+	"github.com/reins/reins/client"
+	"github.com/reins/reins/internal/frontend/tui/composer"
+	"github.com/reins/reins/internal/frontend/tui/transcript"
+)
+
+// Options say how the UI starts. Only Input, Output and Home are required.
+type Options struct {
+	Input   io.Reader
+	Output  io.Writer
+	Environ []string
+	// Home is where the composer's history is kept.
+	Home    string
+	Version string
+
+	// ThreadID is the thread to open; empty means a new one.
+	ThreadID string
+	// Prompt is sent as soon as there is a model to send it to.
+	Prompt string
+	// Connection, Model, Mode and Posture override the thread's own.
+	Connection, Model, Mode, Posture string
+	// AllowedTools goes with each message; nil allows all.
+	AllowedTools []string
+
+	// Redial connects again when the connection drops. Without it the UI ends.
+	Redial func(context.Context) (*client.Client, error)
+}
+
+// Run shows the UI until the user quits or ctx ends, and leaves the terminal
+// as it found it, even after a panic.
+func Run(ctx context.Context, c *client.Client, opts Options) error {
+	work, stop := context.WithCancel(context.WithoutCancel(ctx))
+	defer stop()
+	m := &model{
+		ctx: work, opts: opts, link: link{client: c},
+		history: composer.OpenHistory(filepath.Join(opts.Home, "tui_history")),
+		session: session{thread: &transcript.Transcript{}},
+	}
+	m.printer = transcript.NewPrinter(m.thread)
+	// Detecting the profile would start tmux, and sixteen colours are all that is used.
+	m.profile = colorprofile.ANSI
+	if m.getenv("NO_COLOR") != "" {
+		m.profile = colorprofile.ASCII
+	}
+	program := tea.NewProgram(m,
+		tea.WithInput(opts.Input), tea.WithOutput(opts.Output), tea.WithEnvironment(opts.Environ),
+		tea.WithColorProfile(m.profile), tea.WithoutSignalHandler(), tea.WithFilter(m.filter))
+	m.post = func(next then) { program.Send(next) }
+	defer context.AfterFunc(ctx, func() { m.post(func() { m.quit(ctx.Err()) }) })()
+	_, err := program.Run()
+	if m.client != c {
+		_ = m.client.Close()
+	}
+	if m.failure != nil {
+		return m.failure
+	}
+	return err
+}

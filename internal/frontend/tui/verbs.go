@@ -1,0 +1,163 @@
+package tui
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/reins/reins/internal/command"
+	"github.com/reins/reins/internal/frontend/tui/style"
+	"github.com/reins/reins/internal/text"
+)
+
+// verb is a slash command, as it is listed. The client's own have a run.
+type verb struct {
+	name, hint, description string
+	aliases                 []string
+	run                     func(remainder string)
+}
+
+func (v verb) usage() string { return strings.TrimSpace("/" + v.name + " " + v.hint) }
+
+func (m *model) ownVerbs() []verb {
+	return []verb{
+		{"help", "", "Show the keys and commands", nil, m.help},
+		{"new", "", "Start a new thread", []string{"clear"}, m.newThread},
+		{"resume", "[search]", "Go back to an earlier thread", nil, m.resume},
+		{"fork", "", "Go on in a copy of this thread", nil, m.fork},
+		{"rename", "<title>", "Give this thread a title", nil, m.rename},
+		{"mode", "[name]", "Choose the mode, or when to be asked", nil, m.chooseMode},
+		{"effort", "[level]", "Choose how hard the model thinks", nil, m.chooseEffort},
+		{"permissions", "", "List this project's saved rules, or revoke one", nil, m.permissions},
+		{"trust", "", "Review this workspace's config", nil, func(string) { m.reviewTrust(true, m.becomeReady) }},
+		{"copy", "", "Copy the last reply as Markdown", nil, m.copyReply},
+		{"export", "[file]", "Save this thread as Markdown or .jsonl", nil, m.export},
+		{"dryrun", "[prompt]", "Describe the next request without sending it", []string{"preview-request"}, m.dryRun},
+		{"init", "[focus]", "Have the model draft AGENTS.md", nil, m.initProject},
+		{"quit", "", "Leave", []string{"exit"}, func(string) { m.quit(nil) }},
+	}
+}
+
+// catalog reads the other commands afresh, so that an edit shows at once.
+func (m *model) catalog() *command.Catalog {
+	var reserved []string
+	for _, v := range m.ownVerbs() {
+		reserved = append(append(reserved, v.name), v.aliases...)
+	}
+	catalog := command.Load(&m.hub, reserved)
+	for _, problem := range catalog.Notices {
+		m.notice(problem, m.thread.Warn)
+	}
+	return catalog
+}
+
+// allVerbs lists the commands that are not hidden, by name.
+func (m *model) allVerbs(catalog *command.Catalog) []verb {
+	verbs := m.ownVerbs()
+	for _, c := range catalog.Commands {
+		if !c.Hidden {
+			verbs = append(verbs, verb{name: c.Verb, hint: c.ArgumentHint, description: c.Description, aliases: slices.Clip(c.Aliases)})
+		}
+	}
+	slices.SortFunc(verbs, func(a, b verb) int { return cmp.Compare(a.name, b.name) })
+	return verbs
+}
+
+// slash runs a typed command.
+func (m *model) slash(typed, name, remainder string, deliver func(*outgoing)) {
+	for _, v := range m.ownVerbs() {
+		if slices.Contains(append(v.aliases, v.name), strings.ToLower(name)) {
+			v.run(remainder)
+			return
+		}
+	}
+	catalog := m.catalog()
+	switch found := catalog.Find(name); {
+	case found == nil:
+		m.thread.Warn(m.unknownVerb(name, catalog))
+		m.giveBack(typed)
+	case !found.IsPrompt():
+		m.openPicker(found, remainder)
+	default:
+		op, err := found.Message(remainder)
+		if err != nil {
+			m.warn(err)
+			m.giveBack(typed)
+			return
+		}
+		m.say(typed, op.Content, narrow(op.AllowedTools, m.opts.AllowedTools), deliver)
+	}
+}
+
+// narrow returns the tools that both lists allow, so that a command cannot widen --allowed-tools.
+func narrow(a, b []string) []string {
+	if a == nil {
+		return b
+	} else if b == nil {
+		return a
+	}
+	both := []string{}
+	for _, x := range a {
+		for _, y := range b {
+			if covers(x, y) {
+				both = append(both, y)
+			} else if covers(y, x) {
+				both = append(both, x)
+			}
+		}
+	}
+	return both
+}
+
+func covers(pattern, name string) bool {
+	prefix, wild := strings.CutSuffix(strings.ToLower(pattern), "*")
+	return strings.EqualFold(pattern, name) || wild && strings.HasPrefix(strings.ToLower(name), prefix)
+}
+
+func (m *model) unknownVerb(name string, catalog *command.Catalog) string {
+	var names []string
+	for _, v := range m.allVerbs(catalog) {
+		names = append(names, v.name)
+	}
+	if closest := text.Closest(name, names); closest != "" {
+		return fmt.Sprintf("There is no /%s. Did you mean /%s?", name, closest)
+	}
+	return fmt.Sprintf("There is no /%s. /help lists the commands; to send this as a message, put a space before it.", name)
+}
+
+// openVerb opens a command's picker on the client's own account.
+func (m *model) openVerb(name string) {
+	if found := m.catalog().Find(name); found != nil && !found.IsPrompt() {
+		m.openPicker(found, "")
+	} else {
+		m.thread.Warn("There is no /" + name + ": its pack is turned off in config.json.")
+	}
+}
+
+func (m *model) help(string) {
+	keys := [][2]string{
+		{"enter", "Send; during a turn, steer it"},
+		{"tab", "During a turn, queue for the next one"},
+		{"esc", "Stop the turn"},
+		{"shift+enter", "New line; so are alt+enter, ctrl+j and \\ enter"},
+		{"shift+tab", "Next mode"},
+		{"↑ ↓  ctrl+r", "Recall or search what you have sent"},
+		{"ctrl+o", "Read everything in full"},
+		{"ctrl+g", "Write in $EDITOR"},
+		{"ctrl+c", "Clear the draft; twice, quit"},
+		{"@path", "Name a file, or attach an image"},
+		{"!command", "Run a shell command that the model does not see"},
+	}
+	var verbs [][2]string
+	for _, v := range m.allVerbs(m.catalog()) {
+		verbs = append(verbs, [2]string{v.usage(), v.description})
+	}
+	m.thread.Show(func(width int) []string {
+		var rows []string
+		for _, entry := range slices.Concat(keys, [][2]string{{}}, verbs) {
+			rows = append(rows, style.Faint.Block(style.Pad(style.Fit(entry[0], width/2)+"  ", 18), entry[1], width)...)
+		}
+		return rows
+	})
+}

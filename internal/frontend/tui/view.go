@@ -1,0 +1,218 @@
+package tui
+
+import (
+	"strings"
+	"time"
+
+	tea "charm.land/bubbletea/v2"
+	"github.com/charmbracelet/colorprofile"
+	"github.com/charmbracelet/x/ansi"
+
+	"github.com/reins/reins/internal/frontend/tui/composer"
+	"github.com/reins/reins/internal/frontend/tui/style"
+	"github.com/reins/reins/internal/text"
+)
+
+const (
+	minWidth, minHeight = 12, 5
+	// barWidth is the margin that marks whatever has the keyboard.
+	barWidth  = 2
+	frameTime = 100 * time.Millisecond
+	// pendingRows is the most steers and queued messages that are listed.
+	pendingRows = 4
+)
+
+// frame is rows to draw, and where among them the cursor goes.
+type frame struct {
+	rows   []string
+	cursor *tea.Cursor
+	// footer tells what the keys do.
+	footer string
+}
+
+func (f *frame) add(rows ...string) { f.rows = append(f.rows, rows...) }
+
+func (f *frame) addEditor(prefix string, e *composer.Editor, placeholder string, width, height int) {
+	lines, x, y := e.View(width-style.Width(prefix), height)
+	f.cursor = tea.NewCursor(style.Width(prefix)+x, len(f.rows)+y)
+	if e.Shown() == "" {
+		lines[0] = style.Faint.Paint(placeholder)
+	}
+	for _, line := range lines {
+		f.add(prefix + line)
+	}
+}
+
+// addBarred adds another frame behind a coloured bar.
+func (f *frame) addBarred(color style.Style, inner frame) {
+	if inner.cursor != nil {
+		f.cursor = tea.NewCursor(barWidth+inner.cursor.X, len(f.rows)+inner.cursor.Y)
+	}
+	for _, row := range inner.rows {
+		f.add(color.Paint("┃") + " " + row)
+	}
+}
+
+// under puts rows above the frame, and drops the top ones if there are more than height.
+func (f frame) under(rows []string, height int) frame {
+	all := append(rows, f.rows...)
+	cut := max(len(all)-height, 0)
+	if f.cursor != nil {
+		f.cursor.Y = max(f.cursor.Y+len(rows)-cut, 0)
+	}
+	f.rows = all[cut:]
+	return f
+}
+
+// hints draws pairs of a key and what it does.
+func hints(pairs ...string) string {
+	var parts []string
+	for i := 0; i < len(pairs); i += 2 {
+		parts = append(parts, pairs[i]+" "+style.Faint.Paint(pairs[i+1]))
+	}
+	return strings.Join(parts, style.Faint.Paint(" · "))
+}
+
+// View implements tea.Model.
+func (m *model) View() tea.View {
+	f := m.frame()
+	for i, row := range f.rows {
+		f.rows[i] = style.Fit(row, m.width)
+	}
+	return tea.View{Content: strings.Join(f.rows, "\n"), Cursor: f.cursor, AltScreen: m.pager != nil, ReportFocus: true}
+}
+
+func (m *model) frame() frame {
+	switch {
+	case m.width == 0 || m.quitting:
+		return frame{rows: []string{" "}}
+	case m.pager != nil:
+		return m.pager.view(m.width, m.height)
+	}
+	height := m.height - 1 // a row is left for printing above
+	var above []string
+	if m.replayed {
+		above = m.printer.Live(m.width, spinner())
+	}
+	return m.controls(height).under(above, height)
+}
+
+// controls draws all that is below the transcript. None of it is as wide as
+// the screen above the cursor, where a terminal that narrows would leave debris.
+func (m *model) controls(height int) frame {
+	f, width := frame{rows: []string{""}}, m.width-barWidth
+	if activity := append(m.activity(), m.pending()...); len(activity) > 0 {
+		f.add(append(activity, "")...)
+	}
+	room := height - len(f.rows) - 1
+	if p := m.focus(); p != nil {
+		color := style.Cyan
+		if len(m.panels) == 0 {
+			color = style.Yellow
+		}
+		inner := p.view(width, room)
+		f.addBarred(color, inner)
+		f.add("  " + inner.footer)
+		return f
+	}
+	var draft frame
+	draft.addEditor("", &m.editor, m.placeholder(), width, room/2)
+	if len(m.questions) > 0 {
+		f.addBarred(style.Faint, m.questions[0].view(width, room-len(draft.rows)-1))
+		f.add("")
+	}
+	f.addBarred(m.accent(), draft)
+	if c := m.completion; len(c.options) > 0 {
+		f.add(drawOptions(c.options, c.selected, m.width, height-len(f.rows))...)
+	} else {
+		f.add("  " + m.statusLine(width))
+	}
+	return f
+}
+
+// pending lists what the user has said and the model has not yet seen.
+func (m *model) pending() []string {
+	var rows []string
+	list := func(label string, all []*outgoing) {
+		for _, o := range all {
+			rows = append(rows, style.Cyan.Paint("↳ ")+style.Faint.Paint(label)+" "+text.Line(o.typed[:min(len(o.typed), 4*m.width)], m.width))
+		}
+	}
+	list("steer ", m.steers)
+	if m.busy() || m.ready && (!m.connected() || len(m.panels) > 0) || len(m.questions) > 0 {
+		list("queued", m.queue)
+	}
+	if len(rows) > pendingRows {
+		rows = append(rows[:pendingRows-1], style.Faint.Paint("  and "+style.Count(len(rows)-pendingRows+1, "other")))
+	}
+	return rows
+}
+
+func spinner() string {
+	frames := []rune("⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏")
+	return string(frames[time.Now().UnixMilli()/frameTime.Milliseconds()%int64(len(frames))])
+}
+
+// animate keeps the spinner turning, but only while there is work to wait for.
+func (m *model) animate() {
+	if m.busy() && m.thread.Approval == nil && m.pager == nil && !m.ticking {
+		m.ticking = true
+		m.after(frameTime, func() { m.ticking = false })
+	}
+}
+
+// printMsg asks for the next unprinted lines to be printed.
+type printMsg struct{}
+
+// print sends finished lines on their way to the scrollback.
+func (m *model) print() {
+	if m.replayed && !m.quitting {
+		m.unprinted = append(m.unprinted, m.printer.Finished(m.width)...)
+	}
+	switch {
+	case m.printing || m.pager != nil:
+	case len(m.unprinted) > 0:
+		m.printing = true
+		m.do(func() tea.Msg { return printMsg{} })
+	case m.quitting:
+		m.do(tea.Quit)
+	}
+}
+
+// filter turns a printMsg into Bubble Tea's own. Bubble Tea can print only as
+// many rows as fit above the live area, and only here, on its event loop, is
+// it certain how tall that is. This also keeps the lines in order.
+func (m *model) filter(_ tea.Model, msg tea.Msg) tea.Msg {
+	if _, ok := msg.(printMsg); !ok {
+		return msg
+	}
+	if m.printing = false; m.pager != nil {
+		return msg
+	}
+	var out strings.Builder
+	out.WriteString(ansi.ResetStyle) // so that a lone blank line is not taken for nothing
+	lines := m.takeUnprinted(m.height - len(m.frame().rows))
+	_, _ = (&colorprofile.Writer{Forward: &out, Profile: m.profile}).WriteString(strings.Join(lines, "\n"))
+	return tea.Println(out.String())()
+}
+
+// takeUnprinted takes the lines that fill at most room rows. A long line is
+// left for the terminal to wrap, unless it is too tall for that, or has wide
+// characters, which make the count of its rows uncertain.
+func (m *model) takeUnprinted(room int) []string {
+	var lines []string
+	for room > 0 && len(m.unprinted) > 0 {
+		line := m.unprinted[0]
+		cells := style.Width(line)
+		rows := max((cells+m.width-1)/m.width, 1)
+		switch {
+		case rows > room && len(lines) > 0:
+			return lines
+		case rows > room || rows > 1 && cells != len([]rune(ansi.Strip(line))):
+			m.unprinted = append(style.Folded(m.unprinted[:1], m.width), m.unprinted[1:]...)
+		default:
+			lines, m.unprinted, room = append(lines, line), m.unprinted[1:], room-rows
+		}
+	}
+	return lines
+}
