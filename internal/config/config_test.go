@@ -178,6 +178,7 @@ func TestErrorsNameThePlace(t *testing.T) {
 		`{"permissions": {"allow": [{"tool": "bash", "command": null}]}}`: `:1:56: permissions.allow[0].command must be a string`,
 		`{"permissions": {"deny": [{"path": "a", "path": "b"}]}}`:         `:1:41: permissions.deny[0].path is set twice`,
 		`{"permissions": {"deny": ["Bash(rm *)"]}}`:                       `:1:27: permissions.deny[0]: tool "Bash(rm *)" is not a name`,
+		`{"permissions": {"deny": ["Bash", "bsah"]}}`:                     `:1:35: permissions.deny[1]: no built-in tool is named "bsah"; did you mean "bash"?`,
 		`{"projects": {"/other": {"permissions": {"deny": [{}]}}}}`:       `:1:51: projects./other.permissions.deny[0]`,
 	} {
 		w := newWorld(t)

@@ -165,7 +165,7 @@ func (n node) bool() bool {
 func (n node) number(most float64) float64 {
 	value, err := strconv.ParseFloat(literal(n.value), 64)
 	if n.kind() != '0' || err != nil || value < 0 || value > most {
-		n.fail("%s must be a number from 0 to %.0f", n.key, most)
+		n.fail("%s must be a number from 0 to %.0f, without quotes", n.key, most)
 		return 0
 	}
 	return value

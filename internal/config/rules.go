@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/reins/reins/internal/policy"
+	"github.com/reins/reins/internal/text"
 	"github.com/reins/reins/protocol"
 )
 
@@ -24,6 +25,7 @@ func readPermissions(n node, into *Permissions) {
 					return
 				}
 				rule := readRule(entry)
+				checkSpelling(entry, rule.Tool)
 				if rule.Path = n.anchor(rule.Path); !slices.Contains(*list, rule) {
 					*list = append(*list, rule)
 				}
@@ -57,6 +59,21 @@ func readRule(n node) protocol.Rule {
 		n.fail("%s: %v", n.key, err)
 	}
 	return rule
+}
+
+// checkSpelling catches a slip for a built-in tool's name. Other tools come and
+// go, so any other name passes. A slip in an allow rule opens nothing, and only warns.
+func checkSpelling(n node, tool string) {
+	builtIn := []string{"bash", "edit", "glob", "grep", "job", "read", "task", "web_fetch", "write"}
+	near := text.Closest(tool, builtIn)
+	if near == "" || strings.EqualFold(near, tool) || strings.HasSuffix(tool, "*") {
+		return
+	}
+	report := n.fail
+	if n.name == "allow" {
+		report = n.warn
+	}
+	report("%s: no built-in tool is named %q; did you mean %q? For another tool of that name, write %q", n.key, tool, near, tool+"*")
 }
 
 // anchor respells a rule's path for a workspace below the layer's folder, so

@@ -5,7 +5,6 @@ import (
 	"context"
 	"os"
 	"runtime"
-	"runtime/metrics"
 	"time"
 
 	"github.com/reins/reins/internal/rpc"
@@ -27,24 +26,19 @@ func Register(reg *rpc.Registry, version string, skillsRunning func() int) {
 	opened := time.Now()
 	reg.Namespace("health", "The running process.")
 	rpc.Handle(reg, "health/snapshot", "Report uptime, running skills and memory.", func(context.Context, struct{}) (snapshot, error) {
+		var memory runtime.MemStats
+		runtime.ReadMemStats(&memory)
 		s := snapshot{
 			UptimeSecs: uint64(time.Since(opened).Seconds()),
 			PID:        os.Getpid(),
 			Version:    version,
 			Platform:   runtime.GOOS + "/" + runtime.GOARCH,
 			Goroutines: runtime.NumGoroutine(),
-			HeapBytes:  heapBytes(),
+			HeapBytes:  memory.HeapAlloc,
 		}
 		if skillsRunning != nil {
 			s.SkillsRunning = skillsRunning()
 		}
 		return s, nil
 	})
-}
-
-// heapBytes does not stop the world, as runtime.ReadMemStats would.
-func heapBytes() uint64 {
-	sample := []metrics.Sample{{Name: "/memory/classes/heap/objects:bytes"}}
-	metrics.Read(sample)
-	return sample[0].Value.Uint64()
 }

@@ -60,7 +60,6 @@ func (p *session) run(ctx context.Context, line string) {
 	ctx, stop := signal.NotifyContext(ctx, os.Interrupt)
 	defer stop()
 	p.runScript(ctx, line)
-	p.known = nil // the command may have changed the registry
 }
 
 func (p *session) openHistory(ctx context.Context) {

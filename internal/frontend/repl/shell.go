@@ -30,7 +30,7 @@ type Shell struct {
 	level   *slog.LevelVar
 	// prompt asks the forms that calls park. It is nil if nobody can be asked.
 	prompt client.Prompt
-	// known is the schema, once something has needed it.
+	// known is the schema, once something has needed it. A core registers nothing after it opens.
 	known *protocol.Schema
 
 	raw, timing bool
