@@ -21,7 +21,10 @@ linters:
         contracts:
           files: ["**/internal/rpc/*.go", "**/internal/tool/*.go", "**/internal/provider/*.go", "!$test"]
           list-mode: lax
-          allow: [github.com/reins/reins/protocol, github.com/reins/reins/internal/text]
+          allow:
+            - github.com/reins/reins/protocol
+            - github.com/reins/reins/internal/schema
+            - github.com/reins/reins/internal/text
           deny:
             - { pkg: github.com/reins/reins, desc: a contract imports no feature }
         scheme:
@@ -52,6 +55,7 @@ linters:
             - github.com/reins/reins/client
             - github.com/reins/reins/internal/command
             - github.com/reins/reins/internal/frontend
+            - github.com/reins/reins/internal/schema
             - github.com/reins/reins/internal/scheme
             - github.com/reins/reins/internal/text
           deny:

@@ -11,6 +11,7 @@ import (
 	"github.com/google/jsonschema-go/jsonschema"
 
 	"github.com/reins/reins/internal/text"
+	"github.com/reins/reins/internal/schema"
 	"github.com/reins/reins/protocol"
 )
 
@@ -41,15 +42,15 @@ type Checker struct {
 func (c *Checker) schema(raw json.RawMessage) *jsonschema.Resolved {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	schema, ok := c.compiled[string(raw)]
+	resolved, ok := c.compiled[string(raw)]
 	if !ok {
 		if c.compiled == nil || len(c.compiled) == maxCompiled {
 			c.compiled = map[string]*jsonschema.Resolved{}
 		}
-		schema, _ = compile(raw)
-		c.compiled[string(raw)] = schema
+		resolved, _ = schema.Compile(raw)
+		c.compiled[string(raw)] = resolved
 	}
-	return schema
+	return resolved
 }
 
 // Check is the package's Check, made cheap for a schema that recurs.
@@ -132,4 +133,10 @@ func decodeValue(dec *json.Decoder, depth int) (any, error) {
 		return list, err
 	}
 	return object, err
+}
+
+// CheckSchema reports why a schema cannot validate arguments, or nil if it can.
+func CheckSchema(raw json.RawMessage) error {
+	_, err := schema.Compile(raw)
+	return err
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/google/jsonschema-go/jsonschema"
 	"github.com/tailscale/hujson"
 
+	"github.com/reins/reins/internal/schema"
 	"github.com/reins/reins/internal/text"
 )
 
@@ -43,11 +44,7 @@ func parseSchema(source string) (*Schema, error) {
 	if err != nil {
 		return nil, errors.New(strings.TrimPrefix(err.Error(), "hujson: "))
 	}
-	var schema jsonschema.Schema
-	if err := json.Unmarshal(minimal, &schema); err != nil {
-		return nil, err
-	}
-	resolved, err := schema.Resolve(nil)
+	resolved, err := schema.Compile(minimal)
 	return &Schema{minimal, resolved}, err
 }
 

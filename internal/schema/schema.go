@@ -1,4 +1,5 @@
-package tool
+// Package schema compiles JSON Schemas that come from users, clients and servers.
+package schema
 
 import (
 	"encoding/json"
@@ -17,14 +18,9 @@ const (
 	maxExpansion = 10_000
 )
 
-// CheckSchema reports why schema cannot validate arguments, or nil if it can.
+// Compile prepares a schema for validation, or says why it cannot be used.
 // References must point into the schema itself: nothing is ever fetched.
-func CheckSchema(schema json.RawMessage) error {
-	_, err := compile(schema)
-	return err
-}
-
-func compile(raw json.RawMessage) (*jsonschema.Resolved, error) {
+func Compile(raw json.RawMessage) (*jsonschema.Resolved, error) {
 	if len(raw) > maxSchemaBytes {
 		return nil, errors.New("the schema is over the limit of 1 MiB")
 	}
