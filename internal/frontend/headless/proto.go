@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"strings"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -40,7 +41,7 @@ func Proto(ctx context.Context, c *client.Client, in io.Reader, out io.Writer) e
 
 type pipe struct {
 	client *client.Client
-	// sessions maps each thread in use to the session of its latest op.
+	// sessions maps each thread in use to the session of its first op.
 	sessions map[string]string
 	printer  *printer
 }
@@ -88,15 +89,15 @@ func (p *pipe) submit(line []byte) {
 		p.refuse(protocol.OpEnvelope{}, err.Error())
 		return
 	}
-	if _, attached := p.sessions[op.ThreadID]; !attached {
+	if _, attached := p.sessions[op.ThreadID]; !attached && strings.TrimSpace(op.ThreadID) != "" {
 		at, err := p.client.AttachLive(ctx, op.ThreadID)
 		if err != nil {
 			p.refuse(op, err.Error())
 			return
 		}
 		p.printer.startAt(op.ThreadID, at.LastSeq)
+		p.sessions[op.ThreadID] = op.SessionID
 	}
-	p.sessions[op.ThreadID] = op.SessionID
 	switch answer, err := p.client.SubmitEnvelope(ctx, op); {
 	case answer.Event == nil:
 		p.refuse(op, err.Error())
