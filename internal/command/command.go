@@ -59,7 +59,7 @@ func checkVerb(verb string) error {
 		return !unicode.In(r, unicode.L, unicode.M, unicode.N) && !strings.ContainsRune("-_.:", r)
 	}
 	if verb == "" || len(verb) > maxVerb || strings.ContainsFunc(verb, odd) {
-		return fmt.Errorf("%s cannot name a command; use up to %d letters, digits and - _ . :", scheme.Brief(verb), maxVerb)
+		return fmt.Errorf("%s cannot name a command; use up to %d letters, digits, dashes, underscores, dots and colons", scheme.Brief(verb), maxVerb)
 	}
 	return nil
 }

@@ -79,7 +79,7 @@ func TestMistakesArePositioned(t *testing.T) {
 		``:                                              `x.scm:1:1: the file gives no value`,
 		"1\n(list 2)":                                   `x.scm:2:1: the last form gave (2), want a node`,
 		`(harness/choise)`:                              `x.scm:1:2: harness/choise is not defined; did you mean harness/choice?`,
-		`(harness/choice :nmae "a")`:                    `x.scm:1:1: harness/choice: unknown keyword :nmae; did you mean :name?`,
+		`(harness/choice :nane "a")`:                    `x.scm:1:1: harness/choice: unknown keyword :nane; did you mean :name?`,
 		`(harness/input :colour 1)`:                     `unknown keyword :colour; it takes :name :description :secret`,
 		`(harness/choice :name "a" :name "b")`:          `:name is given twice`,
 		`(harness/choice :name)`:                        `:name has no value`,

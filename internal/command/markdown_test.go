@@ -47,7 +47,7 @@ func TestBadFrontMatter(t *testing.T) {
 		"---\nname: a\n":                      "never ends",
 		"---\nname: a\nDo the thing\n":        `line 3: want "key: value"`,
 		"---\nhidden: maybe\n---\nx":          `line 2: hidden: got "maybe", want true or false`,
-		"---\nalowed-tools: read\n---\nx":     "line 2: unknown key \"alowed-tools\"; did you mean allowed-tools?",
+		"---\nallow-tools: read\n---\nx":      "line 2: unknown key \"allow-tools\"; did you mean allowed-tools?",
 		"---\ndisallowed-tools: bash\n---\nx": "disallowed-tools is not supported",
 		"---\nname: a/b\n---\nx":              "cannot name a command",
 		"---\ndescription: only this\n---\n":  "there is no prompt",

@@ -97,14 +97,19 @@ func TestEverySpecialFormSurvivesAnyShape(t *testing.T) {
 
 func FuzzRead(f *testing.F) {
 	f.Add("(a . b) #(1 2.5e3) [x {:k \"\\x41;\\u00e9\"}] `(,a ,@b) #\\space #| c |# #;d ; e")
-	f.Fuzz(func(t *testing.T, source string) {
-		v, err := run(t, "(quote ("+source+"\n))")
-		if err != nil || strings.Contains(write(v, 1<<22), "#<") {
+	f.Fuzz(func(t *testing.T, text string) {
+		in := New(Options{})
+		in.ctx = t.Context()
+		var forms []*syntax
+		// Longer source can spell out to more than the limit on nesting.
+		if catch(func() { forms = in.read(&source{name: "f"}, text) }) != nil || len(text) >= maxNesting {
 			return
 		}
-		first := write(v, 1<<22)
-		if again, err := run(t, "'"+first); err == nil && !strings.Contains(first, "{") && write(again, 1<<22) != first {
-			t.Fatalf("%s read back as %s", first, write(again, 1<<22))
+		for _, form := range forms {
+			first := write(form.datum(), 1<<20)
+			if again, err := run(t, "'"+first); err != nil || write(again, 1<<20) != first {
+				t.Fatalf("%s read back as %s, %v", first, write(again, 1<<20), err)
+			}
 		}
 	})
 }
