@@ -117,13 +117,13 @@ func (c *Catalog) notice(err error) { c.Notices = append(c.Notices, text.Safe(er
 
 // Open returns the command in a Scheme or Markdown file. A Scheme file may
 // require others in its pack or, outside any pack, in its folder.
-func Open(path string) (*Command, error) {
-	path, err := filepath.Abs(path)
+func Open(file string) (*Command, error) {
+	path, err := filepath.Abs(file)
 	if err == nil {
 		path, err = filepath.EvalSymlinks(path)
 	}
 	if err != nil {
-		return nil, err
+		return nil, pathError(file, err)
 	}
 	f := folder{dir: filepath.Dir(path)}
 	if isMarkdown(path) {
