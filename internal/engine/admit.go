@@ -94,7 +94,7 @@ func (t *thread) admit(ctx context.Context, op protocol.OpEnvelope) (accepted pr
 // isJob reports whether an op waits for its turn in the queue.
 func isJob(op protocol.Op) bool {
 	switch op.(type) {
-	case protocol.SendMessage, protocol.RunShellCommand, protocol.PreviewOutboundRequest, protocol.SetModel:
+	case protocol.SendMessage, protocol.RunShellCommand, protocol.PreviewOutboundRequest, protocol.CompactContext, protocol.SetModel:
 		return true
 	}
 	return false

@@ -46,7 +46,7 @@ func TestRefusals(t *testing.T) {
 		{protocol.DynamicToolResult{CallID: "c"}, "not_pending", `"c"`},
 		{protocol.SetGoalObjective{Objective: "x"}, "unsupported", "no goals"},
 		{protocol.ContinueGoal{}, "unsupported", "no goals"},
-		{protocol.CompactContext{}, "unsupported", "no compaction"},
+		{protocol.CompactContext{Focus: strings.Repeat("x", 3000)}, "invalid_op", "focus is over the limit"},
 		{protocol.Undo{Turns: 1}, "unsupported", "no undo"},
 		{protocol.Redo{}, "unsupported", "no undo"},
 	} {

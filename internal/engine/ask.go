@@ -11,7 +11,7 @@ import (
 // clients were shown always ends up in the history or is withdrawn.
 func (t *turn) ask(ctx context.Context) (provider.Message, error) {
 	s := stream{turn: t}
-	reply, err := provider.Ask(ctx, t.model, t.request(), provider.Observer{
+	reply, err := t.callModel(ctx, t.request(), provider.Observer{
 		Delta: s.delta, Discard: s.discard, Status: t.status, Learned: t.learn,
 	})
 	switch {
@@ -25,6 +25,15 @@ func (t *turn) ask(ctx context.Context) (provider.Message, error) {
 	return reply.Message, err
 }
 
+// callModel is the one way to the model, so that every call is counted.
+func (t *turn) callModel(ctx context.Context, request provider.Request, observer provider.Observer) (provider.Reply, error) {
+	reply, err := provider.Ask(ctx, t.model, request, observer)
+	if used := reply.Usage; err == nil && !used.Estimated {
+		t.emit(protocol.TurnUsage{InputTokens: used.Input, OutputTokens: used.Output, PromptCacheHitTokens: used.CacheRead, CostUSD: used.CostUSD})
+	}
+	return reply, err
+}
+
 // partialReply is what is kept of a reply that was interrupted: its text alone.
 func partialReply(text string) entry {
 	return entry{Message: provider.Message{Role: provider.Assistant, Text: text}}
@@ -32,11 +41,7 @@ func partialReply(text string) entry {
 
 func (t *turn) keep(reply provider.Reply) {
 	t.locked(func(th *thread) {
-		used := reply.Usage
-		t.record(th, entry{Message: reply.Message, Usage: &used})
-		if !used.Estimated {
-			th.emit(protocol.TurnUsage{InputTokens: used.Input, OutputTokens: used.Output, PromptCacheHitTokens: used.CacheRead, CostUSD: used.CostUSD})
-		}
+		t.record(th, entry{Message: reply.Message, Usage: &reply.Usage})
 		if reply.Truncated {
 			th.emit(protocol.Status{Message: "The reply was cut off at the model's output limit."})
 		}

@@ -93,7 +93,7 @@ func (j *job) plan(ctx context.Context, message protocol.SendMessage, model prov
 		date: e.opts.Now().Format("2006-01-02"), workspace: j.workspace, tools: catalog(t.tools, message.AllowedTools),
 	}
 	if model != nil {
-		in.model = modelID(model.Route())
+		in.model, t.window = modelID(model.Route()), model.Route().ContextWindow
 	}
 	in.instructions, o.notices = readInstructions(e.opts.Home, j.workspace)
 	in.mode, in.posture = policy.Gate(message.Provenance, message.Mode, o.posture)
@@ -103,6 +103,7 @@ func (j *job) plan(ctx context.Context, message protocol.SendMessage, model prov
 			message.Provenance, in.mode))
 	}
 	t.conversation, o.extension = before.extend(in)
+	t.meta = turnMeta(in)
 	return t, o, nil
 }
 

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -51,12 +52,22 @@ func (t *turn) runGroup(ctx context.Context, calls []provider.Call) {
 	}
 	for i, call := range calls {
 		o := <-outcomes[i]
-		result := o.forModel(call.ID)
+		result := t.resultOf(call, o)
 		t.locked(func(th *thread) {
 			t.record(th, result)
 			th.emit(protocol.ToolCallComplete{ToolCallID: call.ID, ToolName: call.Name, Result: o.forClient()})
 		})
 	}
+}
+
+// resultOf returns what the history keeps of a call's outcome.
+func (t *turn) resultOf(call provider.Call, o outcome) entry {
+	e := o.forModel(call.ID)
+	e.Text = fitResult(e.Text, t.window)
+	if detail := o.Metadata; detail != nil && detail.Path != "" && !e.IsError {
+		e.File = &touch{Path: strings.TrimPrefix(detail.Path, t.workspace+string(filepath.Separator)), Changed: !t.readOnly(call)}
+	}
+	return e
 }
 
 // announceCalls commits tool_call_started before anything runs, so that no

@@ -16,6 +16,19 @@ type entry struct {
 	Context string          `json:"context,omitempty"`
 	TurnID  string          `json:"turn_id"`
 	Usage   *provider.Usage `json:"usage,omitempty"`
+	// File is the file that a call touched.
+	File *touch `json:"file,omitempty"`
+	// Compaction is set on an entry that stands for all those before it.
+	Compaction *compaction `json:"compaction,omitempty"`
+}
+
+const compactionKind = "compaction"
+
+func (e entry) kind() string {
+	if e.Compaction != nil {
+		return compactionKind
+	}
+	return e.Role
 }
 
 func (e entry) forModel() provider.Message {
@@ -31,7 +44,7 @@ func (e entry) forModel() provider.Message {
 func (t *thread) record(e entry) string {
 	e.TurnID = t.state.Turn.ID
 	id := protocol.NewID("entry")
-	t.batch.Entries = append(t.batch.Entries, store.Entry{ID: id, Parent: t.row.Leaf, Kind: e.Role, Data: mustEncode(e)})
+	t.batch.Entries = append(t.batch.Entries, store.Entry{ID: id, Parent: t.row.Leaf, Kind: e.kind(), Data: mustEncode(e)})
 	t.keepImages(e.Images)
 	t.row.Leaf = id
 	t.touch()
@@ -69,20 +82,22 @@ func decodeEntries(stored []store.Entry, err error) ([]entry, error) {
 	return entries, nil
 }
 
-// loadConversation reads a thread's epoch and its history up to leaf.
+// loadConversation reads a thread's epoch and its history up to leaf, from the last compaction on.
 func (e *Engine) loadConversation(threadID, leaf string) (c conversation, err error) {
 	if leaf == "" {
 		return c, nil
 	}
-	entries, err := decodeEntries(e.store.Path(threadID, leaf))
+	entries, err := decodeEntries(e.store.Tail(threadID, leaf, compactionKind))
 	if err != nil {
 		return c, err
 	}
 	for _, entry := range entries {
-		if err := e.loadImages(entry.Images); err != nil {
+		c.add(entry)
+	}
+	for _, m := range c.history {
+		if err := e.loadImages(m.Images); err != nil {
 			return c, err
 		}
-		c.history = append(c.history, entry.forModel())
 	}
 	data, err := e.store.Epoch(threadID)
 	if err != nil || data == nil {

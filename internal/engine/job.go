@@ -49,6 +49,8 @@ func (j *job) run(ctx context.Context) error {
 		return j.userShell(ctx, op)
 	case protocol.PreviewOutboundRequest:
 		return j.preview(ctx, op)
+	case protocol.CompactContext:
+		return j.compactContext(ctx, op)
 	case protocol.SetModel:
 		return j.setModel(ctx, op)
 	}

@@ -26,7 +26,7 @@ func newManifest(requestedModel string, hypothetical bool, mode, posture string)
 		requested = requestedModel
 	}
 	prompt := []byte(strings.TrimSpace(basePrompt))
-	unavailable := fields{{"unavailable", fields{{"reason", "route-plan-failed"}, {"detail", nil}}}}
+	unrouted := unavailable("route-plan-failed")
 	return manifest{
 		session: fields{
 			{"requested_model", requested},
@@ -35,7 +35,7 @@ func newManifest(requestedModel string, hypothetical bool, mode, posture string)
 			{"approval_mode", posture},
 			{"base_prompt", fields{{"origin", "bundled"}, {"bytes", len(prompt)}, {"sha256", digest(prompt)}}},
 		},
-		route: unavailable, tools: unavailable, body: unavailable,
+		route: unrouted, tools: unrouted, body: unrouted,
 	}
 }
 
@@ -71,6 +71,10 @@ func (m *manifest) describe(model provider.Model, request provider.Request, body
 }
 
 func exact(f fields) fields { return fields{{"exact", f}} }
+
+func unavailable(reason string) fields {
+	return fields{{"unavailable", fields{{"reason", reason}, {"detail", nil}}}}
+}
 
 // render returns the manifest as JSON, or as indented "key: value" lines.
 func (m manifest) render(asJSON bool) string {

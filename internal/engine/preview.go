@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"errors"
 	"strings"
 
 	"github.com/reins/reins/internal/store"
@@ -42,6 +43,10 @@ func (j *job) renderPreview(ctx context.Context, op protocol.PreviewOutboundRequ
 	if op.HypotheticalPrompt == nil {
 		t.history = t.history[:len(t.history)-len(o.entries)]
 	}
+	due := t.full(t.window)
+	if due && op.Full {
+		return "", errors.New("the next request depends on a compaction that is due; compact the thread first")
+	}
 	request := t.request()
 	body, err := model.Encode(request)
 	if err != nil {
@@ -51,5 +56,8 @@ func (j *job) renderPreview(ctx context.Context, op protocol.PreviewOutboundRequ
 		return string(body.Bytes), nil
 	}
 	m.describe(model, request, body)
+	if due {
+		m.body = unavailable("runtime-transforms-before-send")
+	}
 	return m.render(op.JSON), nil
 }

@@ -58,6 +58,10 @@ func (e *Engine) exportMarkdown(row store.Thread) (string, error) {
 	var speaker string
 	calls := map[string]provider.Call{}
 	for _, entry := range entries {
+		if entry.Compaction != nil {
+			blocks = append(blocks, "*(the context was compacted here)*")
+			continue
+		}
 		if entry.Role != provider.ToolResult && entry.Role != speaker {
 			speaker = entry.Role
 			blocks = append(blocks, "## "+strings.ToUpper(speaker[:1])+speaker[1:])

@@ -40,10 +40,29 @@ type epoch struct {
 	Instructions string `json:"instructions"`
 }
 
+// instruct builds the system prompt from the instruction files, and reports whether that changed it.
+func (e *epoch) instruct(instructions string) (changed bool) {
+	before := e.System
+	e.System, e.Instructions = strings.TrimSpace(basePrompt+"\n"+instructions), digest([]byte(instructions))
+	return e.System != before
+}
+
 // conversation is all that a request is built from.
 type conversation struct {
 	epoch   epoch
 	history []provider.Message
+	recall
+}
+
+// add appends an entry to the history. A compaction replaces the history instead.
+func (c *conversation) add(e entry) {
+	m := e.forModel()
+	if kept := e.Compaction; kept != nil {
+		c.history = slices.Clone(kept.Requests)
+		c.recall = recall{requests: slices.Clone(kept.Requests), files: kept.Files, summary: tokensOf(m)}
+	}
+	c.history = append(c.history, m)
+	c.note(e, m)
 }
 
 // request builds the next request. Every request comes from here.
@@ -76,8 +95,8 @@ func (c conversation) extend(in input) (conversation, extension) {
 	var x extension
 	instructions := digest([]byte(in.instructions))
 	if c.epoch.System == "" {
-		c.epoch = epoch{System: strings.TrimSpace(basePrompt + "\n" + in.instructions), Tools: in.tools, Model: in.model, Instructions: instructions}
-		x.repin = true
+		c.epoch = epoch{Tools: in.tools, Model: in.model}
+		x.repin = c.epoch.instruct(in.instructions)
 	}
 	if in.model != "" && in.model != c.epoch.Model {
 		c.epoch.Model, c.epoch.Quirks, x.repin = in.model, nil, true
@@ -92,9 +111,9 @@ func (c conversation) extend(in input) (conversation, extension) {
 		x.entries = append(x.entries, entry{Message: provider.Message{Role: provider.User}, Context: contextUpdate(in.instructions)})
 	}
 	x.entries = append(x.entries, entry{Message: provider.Message{Role: provider.User, Text: in.content, Images: in.images}, Context: turnMeta(in)})
-	c.history = slices.Clip(c.history)
+	c.history, c.requests = slices.Clip(c.history), slices.Clip(c.requests)
 	for _, e := range x.entries {
-		c.history = append(c.history, e.forModel())
+		c.add(e)
 	}
 	return c, x
 }

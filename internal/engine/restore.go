@@ -30,6 +30,10 @@ func (t *thread) restore() error {
 			t.queue = append(t.queue, op)
 		}
 	}
+	if t.state.Compacting {
+		t.state.Compacting = false
+		t.emitFor(t.state.Turn.SessionID, t.state.Turn.ID, protocol.CompactionCancelled{Message: "reins stopped during compaction, and nothing changed."})
+	}
 	if t.state.Turn.ID != "" {
 		if err := t.closeAbandonedTurn(); err != nil {
 			return err
@@ -81,7 +85,7 @@ func (t *thread) closeAbandonedTurn() error {
 	if err := t.engine.eachEvent(t.id, open.Seq, t.row.LastSeq, left.note); err != nil {
 		return err
 	}
-	history, err := decodeEntries(t.engine.store.Path(t.id, t.row.Leaf))
+	history, err := decodeEntries(t.engine.store.Tail(t.id, t.row.Leaf, compactionKind))
 	if err != nil {
 		return err
 	}

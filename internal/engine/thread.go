@@ -50,6 +50,8 @@ type state struct {
 	// Route is the one last announced.
 	Route      protocol.RouteChanged `json:"route,omitzero"`
 	ShellTurns int                   `json:"shell_turns,omitempty"`
+	// Compacting reports a compaction that has started and not ended.
+	Compacting bool `json:"compacting,omitempty"`
 	// Turn is the open turn. Finding one in a thread that nobody owns means a crash.
 	Turn openTurn `json:"turn,omitzero"`
 }
@@ -60,6 +62,9 @@ type openTurn struct {
 	// Seq is that of its turn_started.
 	Seq uint64 `json:"seq"`
 }
+
+// standing is what the model must still know after a compaction.
+func (s state) standing() string { return "" }
 
 func stateOf(row store.Thread) (state, error) {
 	s := state{Mode: protocol.ModeAgent}

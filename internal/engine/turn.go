@@ -22,6 +22,12 @@ type turn struct {
 	// tools holds the thread's and the message's own, allowed or not, by name.
 	tools map[string]tool.Tool
 	conversation
+	// meta is the message's <turn_meta>.
+	meta string
+	// window is the model's context window, or less once the provider has refused a request as too long.
+	window int
+	// overflowed reports such a refusal of the present history, and cannotCompact a compaction that failed.
+	overflowed, cannotCompact bool
 	// asking admits one approval at a time.
 	asking chan struct{}
 }
@@ -42,7 +48,7 @@ func (t *turn) loop(ctx context.Context) error {
 			return ctx.Err()
 		}
 		t.admitSteers()
-		reply, err := t.ask(ctx)
+		reply, err := t.askWithRoom(ctx)
 		if err != nil {
 			return err
 		}
@@ -81,6 +87,6 @@ func (t *turn) finishIfIdle() (idle bool) {
 
 // record stages an entry and adds it to the conversation. It returns the entry's id.
 func (t *turn) record(th *thread, e entry) string {
-	t.history = append(t.history, e.forModel())
+	t.add(e)
 	return th.record(e)
 }

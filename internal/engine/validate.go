@@ -15,6 +15,7 @@ const (
 	maxIDBytes = 256
 	// MaxTextBytes bounds a message, a steer, a command or a dynamic tool's text.
 	MaxTextBytes    = 4 << 20
+	maxFocusBytes   = 2 << 10
 	maxImages       = 20
 	maxAllowedTools = 1024
 )
@@ -64,7 +65,7 @@ func checkValues(op protocol.Op) error {
 	case protocol.SetGoalObjective, protocol.ContinueGoal:
 		return unsupported(op, "goals")
 	case protocol.CompactContext:
-		return unsupported(op, "compaction")
+		return checkSize("focus", o.Focus, maxFocusBytes)
 	case protocol.Undo, protocol.Redo:
 		return unsupported(op, "undo")
 	case protocol.Cancel, protocol.Shutdown:

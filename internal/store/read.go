@@ -67,10 +67,36 @@ func (s *Store) Path(threadID, leaf string) ([]Entry, error) {
 		}
 	}
 	if leaf != "" {
-		return nil, fmt.Errorf("the database %s is damaged: entry %s is missing; restore it from a backup", s.path(), leaf)
+		return nil, s.missingEntry(leaf)
 	}
 	slices.Reverse(path)
 	return path, nil
+}
+
+// Tail returns the end of the path to leaf, from its last entry of a kind. It
+// reads no entry before that one, however long the thread is.
+func (s *Store) Tail(threadID, leaf, kind string) ([]Entry, error) {
+	tail, err := collect(s, func(e *Entry) []any { return []any{&e.ID, &e.Parent, &e.Kind, &e.Data} },
+		`WITH RECURSIVE tail AS (
+			SELECT rowid AS n, id, parent, kind, data FROM entries WHERE thread_id = ?1 AND id = ?2
+			UNION ALL
+			SELECT e.rowid, e.id, e.parent, e.kind, e.data FROM tail CROSS JOIN entries e
+			WHERE tail.kind != ?3 AND e.thread_id = ?1 AND e.id = tail.parent AND e.rowid < tail.n
+		) SELECT id, parent, kind, data FROM tail`, threadID, leaf, kind)
+	for _, entry := range tail {
+		if leaf = entry.Parent; entry.Kind == kind {
+			leaf = ""
+		}
+	}
+	if err == nil && leaf != "" {
+		return nil, s.missingEntry(leaf)
+	}
+	slices.Reverse(tail)
+	return tail, err
+}
+
+func (s *Store) missingEntry(id string) error {
+	return fmt.Errorf("the database %s is damaged: entry %s is missing; restore it from a backup", s.path(), id)
 }
 
 // Image returns the bytes of an image, or nil.

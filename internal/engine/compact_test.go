@@ -1,0 +1,151 @@
+package engine_test
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/reins/reins/internal/coretest"
+	"github.com/reins/reins/internal/fakemodel"
+	"github.com/reins/reins/protocol"
+)
+
+const window = 8000
+
+// route configures the model, with the given settings beside its URL and the given members beside it.
+func route(w *coretest.World, settings, members string) {
+	w.Configure(fmt.Sprintf(`"connection": "m", "connections": {"m": {"driver": "openai-compat", "settings": {"baseUrl": %q, %s}}}, %s`,
+		w.Model.URL, settings, members))
+}
+
+func knownWindow(w *coretest.World) { route(w, fmt.Sprintf(`"contextWindow": %d`, window), "") }
+
+func lastText(r fakemodel.Request) string { return r.Messages[len(r.Messages)-1].Text }
+
+func wantsSummary(r fakemodel.Request) bool { return strings.Contains(lastText(r), "Write a summary") }
+
+// small is a model that refuses what overflows its window and writes a summary when asked.
+func small(work func(fakemodel.Request) fakemodel.Step) fakemodel.Step {
+	return fakemodel.Forever(fakemodel.Func(func(r fakemodel.Request) fakemodel.Step {
+		switch tokens := len(r.Body) / 4; {
+		case tokens > window:
+			return fakemodel.Fail(400, `{"error":{"message":"This model's maximum context length is 8000 tokens."}}`)
+		case wantsSummary(r):
+			return fakemodel.Say("SUMMARY")
+		default:
+			return work(r)
+		}
+	}))
+}
+
+func agree(fakemodel.Request) fakemodel.Step { return fakemodel.Say("ok") }
+
+func lastRequest(s *coretest.Session) fakemodel.Request {
+	all := s.Model.Requests()
+	return all[len(all)-1]
+}
+
+func TestCompactionKeepsTheRequestAndTheFiles(t *testing.T) {
+	for _, known := range []bool{true, false} {
+		calls := 0
+		s := coretest.Start(t, small(func(fakemodel.Request) fakemodel.Step {
+			switch calls++; {
+			case calls == 1:
+				return write("made.txt")
+			case calls < 12:
+				return fakemodel.Call("read", `{"path":"big.txt"}`)
+			}
+			return fakemodel.Say("done")
+		}))
+		if known {
+			knownWindow(s.World)
+		}
+		s.Write("big.txt", strings.Repeat("a line of the big file\n", 200))
+		s.Turn("read «it» ten times")
+
+		last := lastRequest(s)
+		equal(t, "the request", said(last)[0], "read «it» ten times")
+		for _, want := range []string{"SUMMARY", "Files changed: made.txt", "Files read: big.txt", "mode: agent"} {
+			contains(t, last.UserTexts()[1], want)
+		}
+		done := len(coretest.All[protocol.CompactionCompleted](s.Log))
+		equal(t, "a break for each compaction", len(coretest.All[protocol.PrefixCacheChange](s.Log)), done)
+		overflowed := false
+		for _, r := range s.Model.Requests() {
+			overflowed = overflowed || len(r.Body)/4 > window
+		}
+		equal(t, "overflowed", overflowed, !known)
+		var export struct{ Content string }
+		s.Must(s.Client.Call(s.Ctx, "thread/export", nil, &export))
+		equal(t, "reads in the store", strings.Count(export.Content, `read {"path":"big.txt"}`), 10)
+	}
+}
+
+func TestAMessageLargerThanTheWindowCostsOneTurn(t *testing.T) {
+	for _, known := range []bool{true, false} {
+		s := coretest.Start(t, small(agree))
+		if known {
+			knownWindow(s.World)
+		}
+		s.Turn("first")
+		s.Send(strings.Repeat("word ", 100_000))
+		contains(t, s.Ends(protocol.Failed).Error, "put the text in a file")
+		s.Turn("never mind")
+		equal(t, "kept", said(lastRequest(s))[0], "never mind")
+	}
+}
+
+func TestAResultLargerThanTheWindowIsCut(t *testing.T) {
+	for _, known := range []bool{true, false} {
+		s := coretest.Start(t, fakemodel.Call("read", `{"path":"big.txt"}`), small(agree))
+		if known {
+			knownWindow(s.World)
+		}
+		s.Write("big.txt", strings.Repeat("a line of the big file\n", 1900))
+		s.Turn("read it")
+		if known {
+			contains(t, lastText(lastRequest(s)), "cut to fit the context window")
+		} else {
+			contains(t, lastText(lastRequest(s)), "SUMMARY")
+		}
+	}
+}
+
+func TestCompactOnRequest(t *testing.T) {
+	s := coretest.Start(t, fakemodel.Say("one"),
+		fakemodel.Fail(400, "no"), fakemodel.Hold(nil), write("no summary"), fakemodel.Say("SUMMARY"), fakemodel.Say("two"))
+	s.Submit(protocol.CompactContext{})
+	contains(t, coretest.Await[protocol.CompactionFailed](s).Message, "nothing to compact")
+	s.Turn("first")
+	s.Submit(protocol.CompactContext{})
+	coretest.Await[protocol.CompactionFailed](s)
+	s.Submit(protocol.CompactContext{})
+	s.Request(2)
+	s.Refused(protocol.Steer{Content: "x"}, protocol.CodeNoActiveTurn)
+	s.Submit(protocol.Cancel{})
+	coretest.Await[protocol.CompactionCancelled](s)
+
+	s.Write("AGENTS.md", "Use tabs.")
+	s.Submit(protocol.CompactContext{Focus: "the parser"})
+	equal(t, "break", coretest.Await[protocol.PrefixCacheChange](s), protocol.PrefixCacheChange{PinReason: "reset:compaction", SystemPromptChanged: true})
+	equal(t, "failures changed nothing", s.Request(3).AssistantTexts(), []string{"one"})
+	contains(t, lastText(s.Request(4)), "[assistant] one")
+	contains(t, lastText(s.Request(4)), "focus on: the parser")
+
+	s.Submit(protocol.PreviewOutboundRequest{HypotheticalPrompt: new("second"), Full: true})
+	preview := coretest.Await[protocol.RequestManifestReady](s).Rendered
+	s.Turn("second")
+	equal(t, "preview", preview, string(s.Request(5).Body))
+	equal(t, "replies left", len(s.Request(5).AssistantTexts()), 0)
+	contains(t, s.Request(5).System, "Use tabs.")
+}
+
+func TestTheProvidersCountMakesCompactionDue(t *testing.T) {
+	s := coretest.Start(t, fakemodel.Reply(fakemodel.Say("one"), fakemodel.Usage(6500, 5, 0)), small(agree))
+	knownWindow(s.World)
+	s.Turn("first")
+	s.Submit(protocol.PreviewOutboundRequest{HypotheticalPrompt: new("second")})
+	contains(t, coretest.Await[protocol.RequestManifestReady](s).Rendered, "runtime-transforms-before-send")
+	s.Turn("second")
+	equal(t, "compactions", len(coretest.All[protocol.CompactionCompleted](s.Log)), 1)
+}
