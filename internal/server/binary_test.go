@@ -14,6 +14,7 @@ import (
 	"sync"
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/reins/reins/client"
 	"github.com/reins/reins/internal/fakemodel"
@@ -104,7 +105,9 @@ func TestTheExampleProgram(t *testing.T) {
 // and reports its peak memory. The model holds every stream open until all have begun.
 func BenchmarkThousandThreads(b *testing.B) {
 	const threads, clients, words = 1000, 10, 100
+	testenv.Binary(b) // built off the clock
 	var peak int64
+	var cpu time.Duration
 	for b.Loop() {
 		var pieces []string
 		for i := range words {
@@ -128,12 +131,14 @@ func BenchmarkThousandThreads(b *testing.B) {
 		close(release)
 		done.Wait()
 		check(b, errors.Join(cmd.Process.Signal(syscall.SIGTERM), cmd.Wait()))
+		cpu += cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()
 		peak = max(peak, int64(cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss)) //nolint:unconvert // narrower on 32-bit systems
 	}
 	if runtime.GOOS != "darwin" { // which alone counts in bytes
 		peak <<= 10
 	}
 	b.ReportMetric(float64(peak)/(1<<20), "peak-RSS-MiB")
+	b.ReportMetric(cpu.Seconds()/float64(b.N), "server-CPU-s/op")
 }
 
 // runThreads runs one turn on each of n threads, and checks that every event arrives once and in order.
