@@ -16,7 +16,7 @@ linters:
           files: ["**/protocol/*.go", "!$test"]
           allow: [$gostd]
         client:
-          files: ["**/client/*.go", "!$test"]
+          files: ["**/client/*.go", "!**/examples/**", "!$test"]
           allow: [$gostd, github.com/reins/reins/protocol, github.com/coder/websocket]
         contracts:
           files: ["**/internal/rpc/*.go", "**/internal/tool/*.go", "**/internal/provider/*.go", "!$test"]

@@ -30,7 +30,7 @@ func (s running) request(t testing.TB, route string, header http.Header, body io
 	if req.Close = true; header != nil {
 		req.Header, req.Host = header, cmp.Or(header.Get("Host"), req.Host)
 	}
-	return must(http.DefaultClient.Do(req))(t) //nolint:bodyclose // the caller does
+	return must(http.DefaultClient.Do(req))(t)
 }
 
 // fetch returns a response as "status body".
