@@ -179,7 +179,7 @@ func TestBadAddresses(t *testing.T) {
 	s.server.Close()
 	s.route.BaseURL = s.server.URL + "?key=in-the-query"
 	if err := s.fail(provider.Unreachable, "cannot reach http://127.0.0.1:", "start the model server"); strings.Contains(err.Error(), "in-the-query") {
-		t.Errorf("%q holds the query", err)
+		t.Errorf("%q holds the query", err.Error())
 	}
 	equal(t, "retries", len(s.statuses), 3)
 }

@@ -113,7 +113,7 @@ func (s *session) ask() provider.Reply {
 }
 
 // fail makes a call that must fail with the kind, and say each of the phrases.
-func (s *session) fail(kind provider.Kind, phrases ...string) *provider.Error {
+func (s *session) fail(kind provider.Kind, phrases ...string) provider.Error {
 	s.t.Helper()
 	_, err := s.try()
 	var failure *provider.Error
@@ -121,7 +121,7 @@ func (s *session) fail(kind provider.Kind, phrases ...string) *provider.Error {
 		s.t.Fatalf("got %#v, want an error of kind %s", err, kind)
 	}
 	contains(s.t, err.Error(), phrases...)
-	return failure
+	return *failure
 }
 
 func (s *session) add(messages ...provider.Message) {

@@ -79,7 +79,7 @@ func cureImages(req provider.Request, c *Complaint, kind provider.Kind) provider
 	switch {
 	case len(newest) == 0:
 		return nil
-	case c.Says("not support", "only supported", "support image", "not a multimodal", "missing data required", "unknown variant") && !c.Says("format"):
+	case c.Says("not support", "only supported", "support image", "not a multimodal", "missing data required", "unknown variant") && !c.Says("format", "gif", "webp"):
 		return provider.Quirks{noImages}
 	case tooMany && len(older) > 0:
 		newest = older
