@@ -9,9 +9,9 @@ import jayson from "jayson/promise/index.js";
 import WebSocket from "ws";
 
 // These two declare no types for the schemas that they export.
-const require = createRequire(import.meta.url);
-const { jsonSchema } = require("@json-schema-tools/meta-schema");
-const { openrpcDocument } = require("@open-rpc/meta-schema");
+const load = createRequire(import.meta.url);
+const { jsonSchema } = load("@json-schema-tools/meta-schema");
+const { openrpcDocument } = load("@open-rpc/meta-schema");
 
 /** @type {{url: string, socket: string, token: string}} */
 const server = JSON.parse(readFileSync(process.argv[2], "utf8"));
@@ -30,8 +30,8 @@ const batch = await http.request([
 assert.deepEqual(batch.map((reply) => reply.error?.code), [undefined, -32601, -32602]);
 await assert.rejects(jayson.client.http({ hostname, port, path: "/rpc" }).request("core.ping", {}), { code: 401 });
 
-// The Unix socket.
-const socket = jayson.client.tcp(/** @type {object} */ ({ path: server.socket }));
+// The Unix socket, which jayson supports although its types insist on a port.
+const socket = jayson.client.tcp(/** @type {any} */ ({ path: server.socket }));
 const thread = (await socket.request("thread/create", {})).result;
 
 // The WebSocket: a whole turn.
