@@ -66,11 +66,7 @@ func (a *app) withClient(ctx context.Context, f func(*core.Core, *client.Client)
 	if err != nil {
 		return err
 	}
-	for _, notice := range c.Notices {
-		if !a.quiet {
-			fmt.Fprintln(a.stderr, "note:", text.Safe(notice))
-		}
-	}
+	a.printNotices(c)
 	session := client.New(c.Connect())
 	err = f(c, session)
 	session.Close()
@@ -78,6 +74,14 @@ func (a *app) withClient(ctx context.Context, f func(*core.Core, *client.Client)
 		return closeErr
 	}
 	return err
+}
+
+func (a *app) printNotices(c *core.Core) {
+	for _, notice := range c.Notices {
+		if !a.quiet {
+			fmt.Fprintln(a.stderr, "note:", text.Safe(notice))
+		}
+	}
 }
 
 // interruptible returns a context that ends on a signal to stop, or when

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"log/slog"
@@ -10,7 +11,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/reins/reins/client"
-	"github.com/reins/reins/internal/core"
 	"github.com/reins/reins/internal/frontend/repl"
 )
 
@@ -64,20 +64,26 @@ func (a *app) runScript(ctx context.Context, run func(*repl.Shell, context.Conte
 	return a.withShell(ctx, func(s *repl.Shell) error { return run(s, ctx) })
 }
 
-// withShell opens a core that logs above the prompt, and gives the shell's failure its exit code.
+// withShell is withClient for a shell. The core logs above the prompt, and
+// closes first, so that the shell prints the last events of its work.
 func (a *app) withShell(ctx context.Context, run func(*repl.Shell) error) error {
 	console := repl.NewConsole(a.stdin, a.stdout, a.stderr, a.environ)
 	a.logs = console
-	return a.withClient(ctx, func(_ *core.Core, session *client.Client) error {
-		switch err := run(repl.New(session, console, &a.logLevel)); {
-		case errors.Is(err, repl.ErrFailed):
-			return &exitError{code: exitFailed}
-		case errors.Is(err, repl.ErrUsage):
-			return &exitError{code: exitUsage}
-		case errors.Is(err, context.Canceled):
-			return &exitError{code: exitInterrupted}
-		default:
-			return err
-		}
-	})
+	c, err := a.open()
+	if err != nil {
+		return err
+	}
+	a.printNotices(c)
+	shell := repl.New(client.New(c.Connect()), console, &a.logLevel)
+	defer shell.Close()
+	switch err := cmp.Or(run(shell), c.Close(ctx)); {
+	case errors.Is(err, repl.ErrFailed):
+		return &exitError{code: exitFailed}
+	case errors.Is(err, repl.ErrUsage):
+		return &exitError{code: exitUsage}
+	case errors.Is(err, context.Canceled):
+		return &exitError{code: exitInterrupted}
+	default:
+		return err
+	}
 }

@@ -17,23 +17,25 @@ const (
 	maxHeld = 4096
 )
 
-// follow prints notifications as they arrive. Stop ends the session, and
-// returns once those that had arrived are printed.
-func (s *Shell) follow(ctx context.Context) (stop func()) {
-	done := make(chan struct{})
-	go func() {
-		defer close(done)
-		f := &feed{console: s.console}
-		defer f.flush()
-		for {
-			n, err := s.client.Next(ctx)
-			if err != nil {
-				return
-			}
-			f.show(n)
+// follow prints notifications as they arrive, until the session ends.
+func (s *Shell) follow() {
+	f := &feed{console: s.console}
+	defer f.flush()
+	for {
+		n, err := s.client.Next(context.Background())
+		if err != nil {
+			return
 		}
-	}()
-	return func() { s.client.Close(); <-done }
+		f.show(n)
+	}
+}
+
+// Close ends the session, once every event that the core has sent is printed.
+func (s *Shell) Close() {
+	// The reply queues behind those events. If the call fails, no more can come.
+	_ = s.client.Call(context.Background(), "core/ping", nil, nil)
+	s.client.Close()
+	s.following.Wait()
 }
 
 // feed turns notifications into lines.

@@ -36,7 +36,6 @@ func (s *Shell) Interactive(ctx context.Context) error {
 	_, stop := signal.NotifyContext(ctx, os.Interrupt)
 	defer stop()
 	s.raw = false
-	defer s.follow(ctx)()
 	p := &session{Shell: s}
 	p.openHistory(ctx)
 	for !s.exited {

@@ -17,14 +17,12 @@ const maxLine = protocol.MaxMessageBytes
 
 // Eval runs the commands in script, carrying on past a failure.
 func (s *Shell) Eval(ctx context.Context, script string) error {
-	defer s.follow(ctx)()
 	return outcome(ctx, s.runScript(ctx, script))
 }
 
 // Batch runs each line of stdin as it arrives, carrying on past a failure.
 func (s *Shell) Batch(ctx context.Context) error {
 	s.prompt = nil // stdin is the script
-	defer s.follow(ctx)()
 	lines, err := openScript(&reader{ctx: ctx, input: s.console.input})
 	ok := true
 	for number := 1; err == nil && !s.exited && ctx.Err() == nil; number++ {

@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"log/slog"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/reins/reins/client"
@@ -22,12 +23,12 @@ var (
 	ErrUsage  = errors.New("the command line is wrong")
 )
 
-// Shell runs commands in one session. It is for one goroutine. Interactive,
-// Eval and Batch each close the client when they return.
+// Shell runs commands in one session. It is for one goroutine.
 type Shell struct {
-	client  *client.Client
-	console *Console
-	level   *slog.LevelVar
+	client    *client.Client
+	console   *Console
+	level     *slog.LevelVar
+	following sync.WaitGroup
 	// prompt asks the forms that calls park. It is nil if nobody can be asked.
 	prompt client.Prompt
 	// known is the schema, once something has needed it. A core registers nothing after it opens.
@@ -39,12 +40,13 @@ type Shell struct {
 	exited     bool
 }
 
-// New returns a shell. The .verbose command sets level.
+// New returns a shell, which prints events until it is closed. The .verbose command sets level.
 func New(c *client.Client, console *Console, level *slog.LevelVar) *Shell {
 	s := &Shell{client: c, console: console, level: level, raw: true, quietLevel: max(level.Level(), slog.LevelInfo)}
 	if console.editor != nil {
 		s.prompt = console.ask
 	}
+	s.following.Go(s.follow)
 	return s
 }
 

@@ -66,9 +66,9 @@ func newFixture(t testing.TB) *fixture {
 }
 
 func (f *fixture) shell(t testing.TB, stdin io.Reader, stdout, stderr io.Writer) *Shell {
-	c := client.New(f.Connect())
-	t.Cleanup(func() { c.Close() })
-	return New(c, NewConsole(stdin, stdout, stderr, nil), new(slog.LevelVar))
+	s := New(client.New(f.Connect()), NewConsole(stdin, stdout, stderr, nil), new(slog.LevelVar))
+	t.Cleanup(s.Close)
+	return s
 }
 
 // run is what a script printed, with each JSON value on one line.
