@@ -162,7 +162,7 @@ func TestBadKeysAreRefused(t *testing.T) {
 		"one line":           {"key": "", "value": "v", "scope": "kernel"},
 		"at most 64 KiB":     {"key": "k", "value": strings.Repeat("v", 64<<10+1), "scope": "kernel"},
 		"remember must be":   {"key": "k", "value": "v", "scope": "kernel", "remember": []string{"yes"}},
-		"did you mean work?": {"key": "connection", "value": "wrok", "scope": "kernel"},
+		"did you mean work?": {"key": "connection", "value": "worj", "scope": "kernel"},
 		"name a model":       {"key": "model", "value": " ", "scope": "kernel"},
 	} {
 		_, err := h.try("kv/set", params)

@@ -161,7 +161,7 @@ func TestBadRoutesNameTheNextMove(t *testing.T) {
 		`"slip": {"driver": "antropic"}`, `"keyless": {"driver": "anthropic"}`,
 	))
 	for id, want := range map[string][]string{
-		"wrok":    {"did you mean work?", "typo, hot"},
+		"worj":    {"did you mean work?", "typo, hot"},
 		"typo":    {"connection typo", "did you mean temperature?"},
 		"hot":     {"temperature must be a number"},
 		"unset":   {"$NOT_SET"},

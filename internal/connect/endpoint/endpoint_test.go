@@ -11,7 +11,7 @@ import (
 func TestClean(t *testing.T) {
 	for typed, want := range map[string]endpoint.Base{
 		"https://llm.example.com/v1/":                  {URL: "https://llm.example.com/v1"},
-		" https://LLM.example.com\r\n":                 {URL: "https://llm.example.com/v1"},
+		"\thttps://LLM.example.com\r\n":                {URL: "https://llm.example.com/v1"},
 		`"https://llm.example.com/api/paas/v4"`:        {URL: "https://llm.example.com/api/paas/v4"},
 		"https://llm.example.com/v1/chat/completions/": {URL: "https://llm.example.com/v1"},
 		"https://llm.example.com/chat/completions":     {URL: "https://llm.example.com"},
