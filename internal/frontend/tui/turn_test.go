@@ -53,6 +53,16 @@ func TestALongReplyReachesTheScrollbackOnceAndInOrder(t *testing.T) {
 	w.equal("composers", strings.Count(s.Text(), "┃"), 1)
 }
 
+func TestAnEmojiAtTheEdgeDisturbsNoOtherLine(t *testing.T) {
+	line := strings.Repeat("x", 77) + " 👍🏽" // 80 or 82 cells, as terminals differ
+	s := newWorld(t, fake.Say(strings.Repeat(line+"\n", 30)+"The end.")).open("go")
+	s.rests("The end.")
+	_, reply, _ := strings.Cut(s.Text(), "❯ go\n\n")
+	reply, _, _ = strings.Cut(reply, "The end.")
+	s.equal("long rows", strings.Count(reply, line[:77]), 30)
+	s.lacks("the reply", reply, "\n\n")
+}
+
 func TestSteerAndQueue(t *testing.T) {
 	release := make(chan struct{})
 	w := newWorld(t, fake.Hold(release, "Working on it."), fake.Say("Steered."), fake.Say("Next turn."))

@@ -3,6 +3,7 @@ package tui
 import (
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	tea "charm.land/bubbletea/v2"
 	"github.com/charmbracelet/colorprofile"
@@ -197,22 +198,23 @@ func (m *model) filter(_ tea.Model, msg tea.Msg) tea.Msg {
 }
 
 // takeUnprinted takes the lines that fill at most room rows. A long line is
-// left for the terminal to wrap, unless it is too tall for that, or has wide
-// characters, which make the count of its rows uncertain.
+// left for the terminal to wrap, unless it is too tall for that, or is not
+// ASCII, which makes the count of its rows uncertain.
 func (m *model) takeUnprinted(room int) []string {
 	var lines []string
 	for room > 0 && len(m.unprinted) > 0 {
 		line := m.unprinted[0]
-		cells := style.Width(line)
+		cells := style.Room(line)
 		rows := max((cells+m.width-1)/m.width, 1)
-		switch {
-		case rows > room && len(lines) > 0:
-			return lines
-		case rows > room || rows > 1 && cells != len([]rune(ansi.Strip(line))):
-			m.unprinted = append(style.Folded(m.unprinted[:1], m.width), m.unprinted[1:]...)
-		default:
-			lines, m.unprinted, room = append(lines, line), m.unprinted[1:], room-rows
+		if rows > room && len(lines) > 0 {
+			break
 		}
+		if rows > room || rows > 1 && !isASCII(line) {
+			m.unprinted, rows = append(style.Folded(m.unprinted[:1], m.width), m.unprinted[1:]...), 1
+		}
+		lines, m.unprinted, room = append(lines, m.unprinted[0]), m.unprinted[1:], room-rows
 	}
 	return lines
 }
+
+func isASCII(s string) bool { return len(s) == utf8.RuneCountInString(s) }

@@ -118,7 +118,7 @@ func columnWidths(rows [][]style.Line, limit int) []int {
 	widths := make([]int, len(rows[0]))
 	for _, row := range rows {
 		for i, cell := range row {
-			widths[i] = min(max(widths[i], style.Width(cell.Text()), 2), limit)
+			widths[i] = min(max(widths[i], style.Room(cell.Text()), 2), limit)
 		}
 	}
 	for over := tableWidth(widths) - limit; over > 0 && slices.Max(widths) > minColumn; over-- {

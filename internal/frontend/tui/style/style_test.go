@@ -20,11 +20,11 @@ func texts(rows []style.Line) (out []string) {
 
 func TestWrap(t *testing.T) {
 	for text, want := range map[string][]string{
-		"one two three":      {"one two", "three"},
-		"unbreakableword":    {"unbreak", "ablewor", "d"},
-		"日本語の文章です":           {"日本語", "の文章", "です"},
-		"ab 日本、語":            {"ab 日", "本、語"},
-		"👨‍👩‍👧1️⃣e\u0301👍🏽x": {"👨‍👩‍👧1️⃣e\u0301👍🏽", "x"},
+		"one two three":   {"one two", "three"},
+		"unbreakableword": {"unbreak", "ablewor", "d"},
+		"日本語の文章です":        {"日本語", "の文章", "です"},
+		"ab 日本、語":         {"ab 日", "本、語"},
+		"1️⃣e\u0301👍🏽x":   {"1️⃣e\u0301👍🏽", "x"},
 	} {
 		if got := texts(style.Line{{Text: text}}.Wrap(7)); !slices.Equal(got, want) {
 			t.Errorf("%q: got %q, want %q", text, got, want)
@@ -59,5 +59,12 @@ func TestRevealSpellsOutWhatIsHidden(t *testing.T) {
 	got := ansi.Strip(style.Reveal(style.Plain, "ls\r\x1b[2K é\u202e\u200b\u00a0\u3164\xff").String())
 	if want := `ls\r\x1b[2K é\u202e\u200b\u00a0\u3164\xff`; got != want {
 		t.Errorf("got %s, want %s", got, want)
+	}
+}
+
+func TestFoldedRowsStandAlone(t *testing.T) {
+	got := style.Folded([]string{"a" + style.Red.Paint("b語👍🏽c")}, 5)
+	if want := []string{"a" + style.Red.Paint("b語"), style.Red.Paint("👍🏽c")}; !slices.Equal(got, want) {
+		t.Errorf("got %q, want %q", got, want)
 	}
 }

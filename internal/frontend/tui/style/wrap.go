@@ -18,8 +18,14 @@ const tabWidth = 4
 // Width measures painted or plain text in cells.
 func Width(s string) int { return ansi.StringWidth(s) }
 
+// Room is the most cells that text may take. Older terminals measure a joined
+// emoji by its parts, so whatever must not overflow allows for both.
+func Room(s string) int { return max(ansi.StringWidth(s), ansi.StringWidthWc(s)) }
+
 // Fit cuts painted or plain text to width cells, marking the cut.
-func Fit(s string, width int) string { return ansi.Truncate(s, max(width, 1), "…") }
+func Fit(s string, width int) string {
+	return ansi.TruncateWc(ansi.Truncate(s, max(width, 1), "…"), max(width, 1), "…")
+}
 
 // Pad fills painted or plain text with spaces up to width cells.
 func Pad(s string, width int) string { return s + strings.Repeat(" ", max(width-Width(s), 0)) }
@@ -53,13 +59,14 @@ func Reveal(s Style, line string) Line {
 	return out.Add(s, Clean(line[start:]))
 }
 
-// Graphemes yields each user-perceived character of s with its width in cells.
+// Graphemes yields each user-perceived character of s with its Room.
 func Graphemes(s string) iter.Seq2[string, int] {
 	return func(yield func(string, int) bool) {
 		for s != "" {
 			cluster, width := s[:1], 1
 			if s[0] >= utf8.RuneSelf || len(s) > 1 && s[1] >= utf8.RuneSelf {
 				cluster, width = ansi.FirstGraphemeCluster(s, ansi.GraphemeWidth)
+				width = max(width, ansi.StringWidthWc(cluster))
 			}
 			if s = s[len(cluster):]; !yield(cluster, width) {
 				return
@@ -135,13 +142,30 @@ func (s Style) Block(marker, content string, width int) []string {
 func Folded(lines []string, width int) []string {
 	rows := make([]string, 0, len(lines))
 	for _, line := range lines {
-		if Width(line) <= width {
+		if Room(line) <= width {
 			rows = append(rows, line)
 		} else {
-			rows = append(rows, strings.Split(ansi.Hardwrap(line, max(width, 2), true), "\n")...)
+			rows = append(rows, foldPainted(line, width)...)
 		}
 	}
 	return rows
+}
+
+// foldPainted reopens the style in force on each row, since rows are drawn one by one.
+func foldPainted(line string, width int) (rows []string) {
+	row, used, open := "", 0, ""
+	for line != "" {
+		piece, _, n, _ := ansi.DecodeSequence(line, ansi.NormalState, nil)
+		cells := Room(piece)
+		if used+cells > width && used > 0 && cells > 0 {
+			rows, row, used = append(rows, row+ansi.ResetStyle), open, 0
+		}
+		if strings.HasPrefix(piece, "\x1b") {
+			open = piece
+		}
+		row, line, used = row+piece, line[n:], used+cells
+	}
+	return append(rows, row)
 }
 
 // Count spells a number of things, such as "1 line" or "3 lines".

@@ -81,7 +81,8 @@ func (c *call) render(width int, full bool) []string {
 		lines = slices.DeleteFunc(lines, func(line string) bool { return line == "[exit code 0]" }) // the mark says it
 		limit = outputRows
 	case len(lines) == 1 && c.tool != "read":
-		facts = text.Line(lines[0], 40)
+		sentence, _, _ := strings.Cut(lines[0], ". ")
+		facts = text.Line(sentence, 40)
 	default:
 		facts = style.Count(len(lines), "line")
 	}
