@@ -102,7 +102,7 @@ func makeHome(url string) (string, error) {
 		return "", err
 	}
 	config := fmt.Sprintf(`{"model": "model", "permissions": {"allow": [{"tool": "bash", "command": "go test"}]},
-		"connections": {"scripted": {"driver": "openai-compat", "settings": {"baseUrl": %q}}}}`, url)
+		"connections": {"scripted": {"driver": "openai-compat", "settings": {"baseUrl": %q, "contextWindow": 200000}}}}`, url)
 	for name, content := range map[string]string{
 		".reins/config.json": config, "uploader/go.mod": "module uploader\n\ngo 1.22\n", "uploader/retry.go": source, "uploader/retry_test.go": sourceTest,
 	} {

@@ -119,7 +119,7 @@ func approvalBody(a protocol.ApprovalRequired, width int) []string {
 	}
 	var rows []string
 	if a.Reason != "" {
-		rows = style.Faint.Block("", a.Reason, width)
+		rows = style.Faint.Block("", strings.TrimSuffix(a.Reason, "; it needs the user's approval"), width)
 	}
 	rows = append(rows, "")
 	var input map[string]any

@@ -32,6 +32,7 @@ func TestFirstRun(t *testing.T) {
 	s.does(ctrlX, "y yes")
 	s.Type("y")
 	s.loses("127.0.0.1") // the open picker is rebuilt
+	s.loses("working…")
 	s.does(esc, "no model yet")
 	w.lacks("the terminal", s.Raw(), key)
 	w.equal("the history", w.read(".reins/tui_history"), "\"/connect \"\n")
@@ -85,6 +86,21 @@ func TestAPacksPicker(t *testing.T) {
 	s.does("zzz", "Nothing matches.")
 	s.does(ctrlU+"pear"+enter, "no/such")
 	s.does(esc, idle)
+}
+
+func TestAFormOpensTheBrowser(t *testing.T) {
+	w := newWorld(t)
+	address := w.model.URL + "/page?a=1&b=$(id)"
+	w.write("browser", "#!/bin/sh\necho \"$1\" > \"$HOME/opened\"\n")
+	w.env = append(w.env, "BROWSER="+w.user+"/browser")
+	w.write(".reins/packs/p/plugin.json", `{"name": "p", "extensions": {"tools.inhuman": {"commands": {"web": {"importPath": "./f.scm"}}}}}`)
+	w.write(".reins/packs/p/f.scm", `(harness/choice :choices [(harness/choice :name "Visit" :action
+		[(harness/open-url :url "`+address+`") (harness/notice :message "Visited")])])`)
+	s := w.open()
+	s.does("/web"+enter, "❯ Visit")
+	s.does(enter, "┃ "+address, "open it in the browser")
+	s.does(enter, "browser:\n"+address, "Visited")
+	s.does(enter+"!until [ -s ~/opened ]; do sleep 0.02; done; cat ~/opened"+enter, "\n  "+address)
 }
 
 func TestThreads(t *testing.T) {

@@ -1,7 +1,6 @@
 package tui
 
 import (
-	"cmp"
 	"path"
 	"slices"
 	"strings"
@@ -62,7 +61,7 @@ func (m *model) completionKey(k tea.KeyPressMsg) bool {
 	case name == "tab" || name == "enter":
 		isVerb := strings.HasPrefix(c.word, "/")
 		chosen := c.options[c.selected]
-		// Enter runs a verb, and sends a message that ends in a whole path.
+		// Enter also runs a verb that needs no argument, and sends a message that ends in a whole path.
 		if name == "enter" && !isVerb && c.word == "@"+chosen.title {
 			return false
 		}
@@ -74,29 +73,25 @@ func (m *model) completionKey(k tea.KeyPressMsg) bool {
 	return true
 }
 
+// verbOptions lists the verb itself, then those that start so, then those that hold the query.
 func (m *model) verbOptions(catalog *command.Catalog, query string) []option {
-	var options []option
-	for _, v := range m.allVerbs(catalog) {
-		named := slices.ContainsFunc(append(v.aliases, v.name), func(name string) bool { return strings.HasPrefix(name, strings.ToLower(query)) })
-		if named || len(query) > 1 && strings.Contains(v.name, strings.ToLower(query)) {
-			options = append(options, option{title: v.usage(), note: v.description, choose: func() { m.editor.Set("/" + v.name + " ") }})
-		}
-	}
-	rank := func(o option) int {
-		switch name, _, _ := strings.Cut(o.title[1:], " "); {
-		case name == query:
-			return 0
-		case strings.HasPrefix(name, query):
-			return 1
-		default:
-			return 2
-		}
-	}
-	slices.SortStableFunc(options, func(a, b option) int { return cmp.Compare(rank(a), rank(b)) })
 	if found := catalog.Find(query); found != nil && found.Hidden {
 		return nil // so that Enter runs it, and not a verb that looks like it
 	}
-	return options
+	query = strings.ToLower(query)
+	var tiers [3][]option
+	for _, v := range m.allVerbs(catalog) {
+		o := option{title: v.usage(), note: v.description, choose: func() { m.editor.Set("/" + v.name + " ") }}
+		switch names := v.names(); {
+		case slices.Contains(names, query):
+			tiers[0] = append(tiers[0], o)
+		case slices.ContainsFunc(names, func(name string) bool { return strings.HasPrefix(name, query) }):
+			tiers[1] = append(tiers[1], o)
+		case len(query) > 1 && strings.Contains(v.name, query):
+			tiers[2] = append(tiers[2], o)
+		}
+	}
+	return slices.Concat(tiers[:]...)
 }
 
 // completeFile matches off the event loop, since a large workspace takes a while.

@@ -3,7 +3,6 @@ package tui
 import (
 	"slices"
 
-	"github.com/reins/reins/client"
 	"github.com/reins/reins/internal/command"
 	"github.com/reins/reins/internal/frontend/tui/style"
 	"github.com/reins/reins/protocol"
@@ -21,7 +20,8 @@ type commands struct {
 	// refreshing says that a snapshot is on its way, and stale that another must follow.
 	refreshing, stale bool
 	watching          bool
-	committing        int
+	// committing counts the changes under way that the next message must wait for.
+	committing int
 	// noticed holds the notices that have been shown.
 	noticed []string
 }
@@ -72,7 +72,7 @@ func (m *model) becomeReady() {
 
 // load is a request that the UI can do without. A failure, which may last, is reported once.
 func (m *model) load(method string, p params, result any, done func(ok bool)) {
-	m.inOrder(func(c *client.Client) error { return c.Call(m.ctx, method, p, result) }, func(err error) {
+	m.call(method, p, result, func(err error) {
 		if err != nil {
 			m.notice(explain(err), m.thread.Warn)
 		}

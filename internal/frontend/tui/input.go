@@ -95,7 +95,12 @@ func (m *model) takeDraft(deliver func(*outgoing)) {
 // accept acts on a line from the user: a shell command, a slash command or a message.
 func (m *model) accept(typed string, deliver func(*outgoing)) {
 	if shell, ok := strings.CutPrefix(typed, "!"); ok && strings.TrimSpace(shell) != "" {
-		m.submit(protocol.RunShellCommand{Command: strings.TrimSpace(shell)}, nil)
+		m.submit(protocol.RunShellCommand{Command: strings.TrimSpace(shell)}, func(err error) {
+			if err != nil {
+				m.warn(err)
+				m.giveBack(typed)
+			}
+		})
 	} else if verb, rest, ok := command.Split(typed); ok && typed[0] == '/' {
 		m.whenReady(func() { m.slash(typed, verb, rest, deliver) })
 	} else {

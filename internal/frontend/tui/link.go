@@ -51,9 +51,14 @@ func (m *model) inOrder(call func(*client.Client) error, done func(error)) {
 	})
 }
 
-// request calls a controller in order. It reports a failure, or else runs done, if any.
+// call calls a controller in order.
+func (m *model) call(method string, p params, result any, done func(error)) {
+	m.inOrder(func(c *client.Client) error { return c.Call(m.ctx, method, p, result) }, done)
+}
+
+// request is call for the usual case: it reports a failure, or else runs done, if any.
 func (m *model) request(method string, p params, result any, done func()) {
-	m.inOrder(func(c *client.Client) error { return c.Call(m.ctx, method, p, result) }, func(err error) {
+	m.call(method, p, result, func(err error) {
 		if err != nil {
 			m.warn(err)
 		} else if done != nil {

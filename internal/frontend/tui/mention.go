@@ -6,10 +6,11 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
-	"unicode"
+	"sync"
 
 	"github.com/reins/reins/internal/text"
 )
@@ -17,10 +18,14 @@ import (
 // maxImageBytes bounds the images of one message together, so that it fits in one op.
 const maxImageBytes = 20 << 20
 
+// punctuation may follow a mention in a sentence.
+const punctuation = ".,;:!?)"
+
 // mention spells a path after an @, in quotes if it needs them.
 func mention(path string) string {
-	if strings.ContainsFunc(path, func(r rune) bool { return r == ' ' || r == '"' || !unicode.IsPrint(r) }) {
-		return "@" + strconv.Quote(path)
+	quoted := strconv.Quote(path)
+	if quoted != `"`+path+`"` || strings.Contains(path, " ") || strings.TrimRight(path, punctuation) != path {
+		return "@" + quoted
 	}
 	return "@" + path
 }
@@ -28,21 +33,22 @@ func mention(path string) string {
 // mentions returns the paths that follow an @ at the start of a word.
 func mentions(message string) []string {
 	var paths []string
-	for i := range len(message) {
-		if message[i] != '@' || i > 0 && !strings.ContainsRune(" \t\n(", rune(message[i-1])) {
-			continue
+	seen := map[string]bool{"": true}
+	for _, match := range mentionPattern().FindAllStringSubmatch(message, -1) {
+		path := strings.TrimRight(match[2], punctuation)
+		if match[1] != "" {
+			path, _ = strconv.Unquote(match[1]) // a bad escape names nothing
 		}
-		rest := message[i+1 : min(i+4096, len(message))]
-		path := strings.TrimRight(rest[:strings.IndexAny(rest+" ", " \t\n")], ".,;:!?)")
-		if quoted, err := strconv.QuotedPrefix(rest); err == nil {
-			path, _ = strconv.Unquote(quoted) // QuotedPrefix has checked it
-		}
-		if path != "" && !slices.Contains(paths, path) {
-			paths = append(paths, path)
+		if !seen[path] {
+			paths, seen[path] = append(paths, path), true
 		}
 	}
 	return paths
 }
+
+var mentionPattern = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?:^|[\s(])@(?:("(?:[^"\\\n]|\\.)*")|(\S+))`)
+})
 
 // resolve finds a path that the user typed.
 func resolve(name, workspace, home string) string {

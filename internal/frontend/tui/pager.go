@@ -109,7 +109,7 @@ func (p *pager) matches(row string) bool {
 	return query != "" && strings.Contains(strings.ToLower(ansi.Strip(row)), query)
 }
 
-func (p *pager) view(width, height int) frame {
+func (p *pager) view(width, height int, awaited bool) frame {
 	p.layout(width)
 	page := max(height-1, 1)
 	p.top = max(min(p.top, len(p.rows)-page), 0)
@@ -127,6 +127,9 @@ func (p *pager) view(width, height int) frame {
 		f.add(style.Red.Paint("Not found."))
 	default:
 		place := style.Reverse.Paint(fmt.Sprintf(" %d/%d ", end, len(p.rows)))
+		if awaited {
+			place += style.Yellow.Paint(" ▲") + " An approval is waiting."
+		}
 		f.add(place + " " + hints("q", "close", "↑↓", "scroll", "←→", "item", "/", "search"))
 	}
 	return f

@@ -103,7 +103,7 @@ func (p *picker) key(m *model, k tea.KeyPressMsg) {
 				return
 			}
 		}
-		if v.Typing {
+		if takesText(v) {
 			editLine(&p.field, k)
 			p.SetQuery(p.field.Value())
 			p.sync()
@@ -111,8 +111,13 @@ func (p *picker) key(m *model, k tea.KeyPressMsg) {
 	}
 }
 
+// takesText is false between two forms, when a secret meant for the next would show in the last.
+func takesText(v command.View) bool {
+	return v.Typing && (!v.Busy || v.Form != nil && v.Form.Kind == protocol.FormOpenURL)
+}
+
 func (p *picker) paste(s string) {
-	if p.View().Typing {
+	if takesText(p.View()) {
 		pasteLine(&p.field, s)
 		p.SetQuery(p.field.Value())
 		p.sync()
@@ -149,7 +154,8 @@ func keyName(hotkey string) string {
 
 func (p *picker) view(width, height int) frame {
 	v := p.View()
-	title := style.Bold.Paint(strings.Join(append([]string{"/" + p.command.Verb}, v.Path...), " › "))
+	path := append([]string{p.command.Verb}, v.Path...)
+	title := style.Bold.Paint("/" + strings.Join(slices.CompactFunc(path, strings.EqualFold), " › "))
 	if v.Busy {
 		title += style.Faint.Paint("  working…")
 	}
@@ -220,7 +226,11 @@ func (p *picker) drawForm(f *frame, v command.View, width, height int) {
 	switch {
 	case form.Kind == protocol.FormConfirm:
 		f.footer = hints("y", "yes", "n", "no")
-	case form.Kind == protocol.FormOpenURL && v.Typing:
+	case form.Kind == protocol.FormOpenURL && !v.Busy:
+		f.add(style.Underline.Block("", form.URL, width)...)
+		f.footer = hints("enter", "open it in the browser", "esc", "cancel")
+	case form.Kind == protocol.FormOpenURL:
+		f.footer = hints("esc", "cancel")
 		placeholder = "Finish in the browser, or paste the address that it ends on"
 	}
 	if v.Typing {

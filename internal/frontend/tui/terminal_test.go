@@ -123,8 +123,39 @@ func TestTheTerminalIsRestored(t *testing.T) {
 				}
 			}
 			w.holds("the output", raw, ansi.SetModeBracketedPaste)
+			w.lacks("the output", raw, ansi.SetCursorStyle(1))
 		})
 	}
+}
+
+func TestResumeAfterACrash(t *testing.T) {
+	w := newWorld(t, fake.Reply(fake.Say("About to."), bash("touch a")), fake.Say("Back."))
+	s := w.open("--approval", "suggest", "go")
+	s.sees("$ touch a")
+	s.Close()
+
+	s = w.open("--continue")
+	s.sees("About to.", "Interrupted.", idle)
+	w.lacks("the terminal", s.Raw(), "Allow bash?")
+	s.does("again"+enter, "Back.")
+}
+
+func TestTwoClientsShareAThread(t *testing.T) {
+	w := newWorld(t, bash("touch a"), fake.Say("Made."))
+	w.terminal(w.command(w.binary, "serve", "--port", "0")).sees("http://")
+	first := w.open("attach", "--approval", "suggest", "go")
+	first.sees("$ touch a")
+	second := w.open("attach", "--continue")
+	second.sees("❯ go", "$ touch a", armed)
+	second.Type("y")
+	first.rests("Made.")
+	second.does(shiftTab+"!true"+enter, "plan suggest")
+	first.sees("plan suggest")
+}
+
+func TestASlipIsNoPrompt(t *testing.T) {
+	w := newWorld(t)
+	w.terminal(w.command(w.binary, "atach")).sees(`did you mean "attach"?`)
 }
 
 func TestWithoutATerminal(t *testing.T) {

@@ -3,6 +3,7 @@ package tui
 import (
 	"cmp"
 	"path/filepath"
+	"runtime/debug"
 	"strings"
 	"time"
 
@@ -93,6 +94,14 @@ func (m *model) event(env protocol.EventEnvelope) {
 		if turn != nil && e.Status != protocol.Interrupted && time.UnixMilli(env.TS).Sub(turn.Started) >= ringAfter {
 			m.ring("the turn has ended")
 		}
+		m.after(time.Second, m.rest)
+	}
+}
+
+// rest gives back the memory of a turn, which the runtime would keep for minutes in an idle process.
+func (m *model) rest() {
+	if !m.busy() {
+		m.background(func() then { debug.FreeOSMemory(); return nil })
 	}
 }
 
@@ -188,7 +197,7 @@ func (m *model) setKey(key, value string, failed func(error)) {
 	if value != "" {
 		method, p["value"] = "kv/set", value
 	}
-	m.inOrder(func(c *client.Client) error { return c.Call(m.ctx, method, p, nil) }, func(err error) {
+	m.call(method, p, nil, func(err error) {
 		if err != nil {
 			failed(err)
 		}

@@ -18,6 +18,9 @@ import (
 	"github.com/reins/reins/internal/frontend/tui/transcript"
 )
 
+// maxFPS bounds the wait from a key to its echo. Frames are drawn only after a change.
+const maxFPS = 120
+
 // Options say how the UI starts. Only Input, Output and Home are required.
 type Options struct {
 	Input   io.Reader
@@ -58,7 +61,7 @@ func Run(ctx context.Context, c *client.Client, opts Options) error {
 	}
 	program := tea.NewProgram(m,
 		tea.WithInput(opts.Input), tea.WithOutput(opts.Output), tea.WithEnvironment(opts.Environ),
-		tea.WithColorProfile(m.profile), tea.WithoutSignalHandler(), tea.WithFilter(m.filter))
+		tea.WithColorProfile(m.profile), tea.WithFPS(maxFPS), tea.WithoutSignalHandler(), tea.WithFilter(m.filter))
 	m.post = func(next then) { program.Send(next) }
 	defer context.AfterFunc(ctx, func() { m.post(func() { m.quit(ctx.Err()) }) })()
 	_, err := program.Run()

@@ -174,6 +174,16 @@ func TestTheModeGoesWithEveryMessage(t *testing.T) {
 	w.open("--continue").sees("Refused.", "  plan · ")
 }
 
+func TestTheStatusLine(t *testing.T) {
+	w := newWorld(t, fake.Reply(fake.Say("Hi."), fake.Usage(49000, 1000, 24500)))
+	w.write(".reins/config.json", fmt.Sprintf(`{"mode": "plan", "connection": "mine", "connections":
+		{"mine": {"driver": "openai-compat", "settings": {"baseUrl": %q, "contextWindow": 200000}}}}`, w.model.URL))
+	s := w.open("go")
+	s.sees("  plan · mine · fake · 25% context · 50% cached")
+	s.must(s.Resize(30, 24))
+	s.sees("  plan · fake · 25% context\n")
+}
+
 func TestThePagerShowsOutputInFull(t *testing.T) {
 	s := newWorld(t, bash("seq 1000 1100"), fake.Say("Counted.")).open("--mode", "yolo", "go")
 	s.rests("Counted.")

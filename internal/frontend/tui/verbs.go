@@ -1,7 +1,6 @@
 package tui
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -17,6 +16,8 @@ type verb struct {
 	aliases                 []string
 	run                     func(remainder string)
 }
+
+func (v verb) names() []string { return append([]string{v.name}, v.aliases...) }
 
 func (v verb) usage() string { return strings.TrimSpace("/" + v.name + " " + v.hint) }
 
@@ -43,7 +44,7 @@ func (m *model) ownVerbs() []verb {
 func (m *model) catalog() *command.Catalog {
 	var reserved []string
 	for _, v := range m.ownVerbs() {
-		reserved = append(append(reserved, v.name), v.aliases...)
+		reserved = append(reserved, v.names()...)
 	}
 	catalog := command.Load(&m.hub, reserved)
 	for _, problem := range catalog.Notices {
@@ -52,22 +53,21 @@ func (m *model) catalog() *command.Catalog {
 	return catalog
 }
 
-// allVerbs lists the commands that are not hidden, by name.
+// allVerbs lists the commands that are not hidden: the catalog's, and then the client's own.
 func (m *model) allVerbs(catalog *command.Catalog) []verb {
-	verbs := m.ownVerbs()
+	var verbs []verb
 	for _, c := range catalog.Commands {
 		if !c.Hidden {
-			verbs = append(verbs, verb{name: c.Verb, hint: c.ArgumentHint, description: c.Description, aliases: slices.Clip(c.Aliases)})
+			verbs = append(verbs, verb{name: c.Verb, hint: c.ArgumentHint, description: c.Description, aliases: c.Aliases})
 		}
 	}
-	slices.SortFunc(verbs, func(a, b verb) int { return cmp.Compare(a.name, b.name) })
-	return verbs
+	return append(verbs, m.ownVerbs()...)
 }
 
 // slash runs a typed command.
 func (m *model) slash(typed, name, remainder string, deliver func(*outgoing)) {
 	for _, v := range m.ownVerbs() {
-		if slices.Contains(append(v.aliases, v.name), strings.ToLower(name)) {
+		if slices.Contains(v.names(), strings.ToLower(name)) {
 			v.run(remainder)
 			return
 		}

@@ -52,7 +52,12 @@ func (m *model) fork(string) {
 		return
 	}
 	var copied protocol.Thread
-	m.request("thread/fork", params{"thread_id": m.threadID}, &copied, func() {
+	m.committing++ // a message that is typed next is meant for the copy
+	m.call("thread/fork", params{"thread_id": m.threadID}, &copied, func(err error) {
+		if m.committing--; err != nil {
+			m.warn(err)
+			return
+		}
 		m.enter(copied.ID, func() { m.greeting = "This is a copy. /resume goes back to the original." })
 	})
 }

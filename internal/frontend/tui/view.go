@@ -80,6 +80,10 @@ func (m *model) View() tea.View {
 	for i, row := range f.rows {
 		f.rows[i] = style.Fit(row, m.width)
 	}
+	if f.cursor != nil {
+		// Bubble Tea has no name for the user's own shape. These give its code, 0.
+		f.cursor.Shape, f.cursor.Blink = -1, false
+	}
 	return tea.View{Content: strings.Join(f.rows, "\n"), Cursor: f.cursor, AltScreen: m.pager != nil, ReportFocus: true}
 }
 
@@ -88,7 +92,7 @@ func (m *model) frame() frame {
 	case m.width == 0 || m.quitting:
 		return frame{rows: []string{" "}}
 	case m.pager != nil:
-		return m.pager.view(m.width, m.height)
+		return m.pager.view(m.width, m.height, m.thread.Approval != nil)
 	}
 	height := m.height - 1 // a row is left for printing above
 	var above []string

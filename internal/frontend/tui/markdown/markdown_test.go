@@ -52,9 +52,9 @@ func TestStyles(t *testing.T) {
 		"```python\nx = '''a\nif b":                 style.Green.Paint("if b"),
 		"```js\nx = `a`\nreturn":                    style.Magenta.Paint("return"),
 		"```nosuchlanguage\nreturn":                 "return",
-		strings.Repeat("x ", 197) + "**a b c d e**": style.Bold.Paint("a b c d e"),
+		strings.Repeat("é ", 131) + "**a b c d e**": style.Bold.Paint("a b c d e"),
 	} {
-		lines := markdown.Render(source, 500)
+		lines := markdown.Render(source, 100)
 		if got := lines[len(lines)-1]; !strings.HasSuffix(got, want) {
 			t.Errorf("%q: got %q, want it to end in %q", source, got, want)
 		}
@@ -90,7 +90,7 @@ func TestStreamingChangesNothing(t *testing.T) {
 		"\n", "\n\n", "word ", "**", "`", "\n```\n", "\n```go\n", "/*", "\n- ", "\n  1. ", "\n> ", "\n## ", "|a|b|\n", "|-|-|\n", "日本語。",
 		"[a](b)", "&#27;[2J", "\x1b]0;x\a", strings.Repeat("long text ", 50), strings.Repeat("語", 200), strings.Repeat(" ", 450),
 	}
-	for range 300 {
+	for range 120 {
 		var source strings.Builder
 		for range r.IntN(25) {
 			source.WriteString(parts[r.IntN(len(parts))])

@@ -6,6 +6,9 @@ import (
 	"github.com/reins/reins/internal/frontend/tui/style"
 )
 
+// maxMeasure keeps prose readable on a wide screen. Tables and code may use all of it.
+const maxMeasure = 120
+
 // item is an open list item.
 type item struct {
 	marker int // the source column of its marker
@@ -44,8 +47,8 @@ func (s *state) openProse(line string) string {
 		s.prose.rest += strings.Repeat(" ", style.Width(marker))
 		content = after
 	}
-	if style.Width(s.prose.rest) > s.width/2 { // nesting must leave room for text
-		s.prose.first, s.prose.rest = style.Fit(s.prose.first, s.width/2), style.Fit(s.prose.rest, s.width/2)
+	if limit := min(s.width, maxMeasure) / 2; style.Width(s.prose.rest) > limit { // nesting must leave room for text
+		s.prose.first, s.prose.rest = style.Fit(s.prose.first, limit), style.Fit(s.prose.rest, limit)
 	}
 	title := strings.TrimLeft(content, "#")
 	if level := len(content) - len(title); level >= 1 && level <= 6 && strings.HasPrefix(title, " ") {
@@ -85,14 +88,17 @@ func listMarker(s string) (marker, after string) {
 	}
 }
 
+// measure is the width of the open line's text.
+func (s *state) measure() int { return max(min(s.width, maxMeasure)-style.Width(s.prose.rest), 2) }
+
 // addProse gives every row that source fills, and keeps the last, which may grow.
 func (s *state) addProse(source string) {
 	p := &s.prose
 	for _, span := range inline(source, p.style) {
 		p.row = p.row.Add(span.Style, span.Text)
 	}
-	text, width := p.row.Text(), s.width-style.Width(p.rest)
-	starts := style.Breaks(text, max(width, 2), true)
+	text, width := p.row.Text(), s.measure()
+	starts := style.Breaks(text, width, true)
 	if last := starts[len(starts)-1]; last > 0 {
 		s.emit(style.Hang(p.first, p.rest, p.row.Slice(0, last).Wrap(width))...)
 		p.first, p.row = p.rest, p.row.Slice(last, len(text))
@@ -102,7 +108,7 @@ func (s *state) addProse(source string) {
 func (s *state) closeProse(source string) {
 	s.addProse(source)
 	p := s.prose
-	s.emit(style.Hang(p.first, p.rest, p.row.Wrap(s.width-style.Width(p.rest)))...)
+	s.emit(style.Hang(p.first, p.rest, p.row.Wrap(s.measure()))...)
 	s.prose = prose{}
 }
 
