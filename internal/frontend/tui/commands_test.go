@@ -60,7 +60,7 @@ func TestMarkdownCommand(t *testing.T) {
 	w := newWorld(t, fake.Say("Reviewed."))
 	w.write(".reins/commands/review.md", "---\ndescription: Look it over\nallowed-tools: read, g*\n---\nReview $1 for $2")
 	s := w.open("--allowed-tools", "grep,read,bash")
-	s.does("/reveiw x"+enter, "Did you mean /review?", "┃ /reveiw x")
+	s.does("/revuew x"+enter, "Did you mean /review?", "┃ /revuew x")
 	s.does(ctrlU+"/rev", "❯ /review", "Look it over")
 	s.does(tab+"a.go bugs"+enter, "Reviewed.")
 	w.equal("the message", w.said(0), "Review a.go for bugs")

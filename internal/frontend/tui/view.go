@@ -1,6 +1,7 @@
 package tui
 
 import (
+	"slices"
 	"strings"
 	"time"
 	"unicode/utf8"
@@ -56,7 +57,7 @@ func (f *frame) addBarred(color style.Style, inner frame) {
 
 // under puts rows above the frame, and drops the top ones if there are more than height.
 func (f frame) under(rows []string, height int) frame {
-	all := append(rows, f.rows...)
+	all := slices.Concat(rows, f.rows)
 	cut := max(len(all)-height, 0)
 	if f.cursor != nil {
 		f.cursor.Y = max(f.cursor.Y+len(rows)-cut, 0)

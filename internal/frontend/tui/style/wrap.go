@@ -15,6 +15,9 @@ import (
 // tabWidth is the number of spaces that stand for a tab.
 const tabWidth = 4
 
+// closers are the wide marks that may not start a row.
+const closers = "，。、；：！？）」』》"
+
 // Width measures painted or plain text in cells.
 func Width(s string) int { return ansi.StringWidth(s) }
 
@@ -85,7 +88,7 @@ func Breaks(s string, width int, words bool) []int {
 	gap := false
 	for cluster, w := range Graphemes(s) {
 		space := words && cluster == " "
-		if words && !space && (gap || w > 1) && !strings.Contains("，。、；：！？）」』》", cluster) {
+		if words && !space && (gap || w > 1) && !strings.ContainsAny(cluster, closers) {
 			chance, usedBefore = at, used
 		}
 		for used+w > width && used > 0 && (!space || used > width) {
