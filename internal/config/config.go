@@ -20,10 +20,14 @@ type Config struct {
 	// Workspace is absolute, with its links resolved.
 	Workspace string
 
-	Connection, Model, Effort string
-	Temperature               *float64
-	CacheTTL                  string
-	Timeouts                  Timeouts
+	// Route is the result of every layer. HomeRoute is what the home's file says,
+	// and LocalRoute what a workspace's or --config says over it.
+	Route
+	HomeRoute, LocalRoute Route
+
+	Temperature *float64
+	CacheTTL    string
+	Timeouts    Timeouts
 	// Connections are in the order of their first mention.
 	Connections []Connection
 	// LocalServers is nil for the built-in table.
@@ -79,3 +83,6 @@ type LocalServer struct {
 	Name string `json:"name"`
 	URL  string `json:"url"`
 }
+
+// Route is a choice of model. An empty field leaves the choice open.
+type Route struct{ Connection, Model, Effort string }

@@ -119,7 +119,7 @@ func TestEveryKeyReadsTheSameHoweverSaved(t *testing.T) {
 			w := newWorld(t, "KEY=s3cret\n", "PORT=9")
 			w.write("home/config.json", content)
 			same(t, w.config(), &Config{
-				Workspace: w.repo, Connection: "work", Model: "café", Effort: "high", Temperature: new(0.5),
+				Workspace: w.repo, Route: Route{"work", "café", "high"}, HomeRoute: Route{"work", "café", "high"}, Temperature: new(0.5),
 				Mode: "plan", ApprovalMode: "suggest", Sandbox: "off", CacheTTL: "1h", BrowserAllowAll: true, Trusted: true,
 				Permissions: Permissions{
 					Allow: rules{{Tool: "read"}, {Tool: "bash", Command: "go test"}},
@@ -231,7 +231,8 @@ func TestLayers(t *testing.T) {
 	w.file, w.repo = w.path("ci.json"), w.path("repo/sub")
 	w.trust()
 	same(t, w.config(), &Config{
-		Workspace: w.repo, Connection: "home", Model: "sub", CacheTTL: "1h", Mode: "agent", ApprovalMode: "auto", Trusted: true,
+		Route: Route{"home", "sub", ""}, HomeRoute: Route{"home", "home", ""}, LocalRoute: Route{Model: "sub"},
+		Workspace: w.repo, CacheTTL: "1h", Mode: "agent", ApprovalMode: "auto", Trusted: true,
 		AddDirs:     []string{w.path("repo/lib")},
 		Permissions: Permissions{Deny: rules{{Tool: "a"}, {Path: "../keys/*"}, {Path: "*.pem"}, {Tool: "c"}}},
 		Packs:       []string{w.path("home/packs/p"), w.path("repo/.reins/packs/q")},

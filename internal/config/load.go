@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"fmt"
 	"path/filepath"
 	"reflect"
@@ -57,6 +58,7 @@ func (f *Files) load(w *watch, workspace string) (*Config, error) {
 	if err := f.applyFile(w, f.Path(), c); err != nil {
 		return nil, err
 	}
+	c.HomeRoute, c.Route = c.Route, Route{}
 	c.addExtensions(w, f.home)
 	for _, folder := range f.folders(w, c.Workspace) {
 		if err := f.applyFolder(w, folder, c); err != nil {
@@ -71,6 +73,9 @@ func (f *Files) load(w *watch, workspace string) (*Config, error) {
 			return nil, err
 		}
 	}
+	local, home := c.Route, c.HomeRoute
+	c.LocalRoute = local
+	c.Route = Route{cmp.Or(local.Connection, home.Connection), cmp.Or(local.Model, home.Model), cmp.Or(local.Effort, home.Effort)}
 	return c, f.applyEnvironment(c)
 }
 

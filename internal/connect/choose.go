@@ -44,6 +44,7 @@ func (h *Hub) chooser(choice provider.Choice) (*chooser, error) {
 	}
 	c := &chooser{Hub: h, cfg: cfg, offline: choice.Offline}
 	c.asked = preference{choice.Connection, cmp.Or(choice.Model, getenv(h.options.Environ, "REINS_MODEL")), choice.Effort}
+	c.stored = []preference{configured(cfg.LocalRoute)}
 	for _, in := range (place{cfg: cfg}).scopes() {
 		keys, err := h.options.Keys.Keys(in.scope, in.owner)
 		if err != nil {
@@ -58,9 +59,11 @@ func (h *Hub) chooser(choice provider.Choice) (*chooser, error) {
 		}
 		c.stored = append(c.stored, p)
 	}
-	c.stored = append(c.stored, preference{cfg.Connection, cfg.Model, cfg.Effort})
+	c.stored = append(c.stored, configured(cfg.HomeRoute))
 	return c, nil
 }
+
+func configured(r config.Route) preference { return preference{r.Connection, r.Model, r.Effort} }
 
 // first gives the highest-ranking value that is set.
 func first(preferences []preference, of func(preference) string) string {

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/reins/reins/internal/config"
 	"github.com/reins/reins/internal/connect/endpoint"
 )
 
@@ -30,12 +31,14 @@ func environKeys() []environKey {
 }
 
 // ChildEnviron gives environ less the provider keys, and less a provider's
-// base URL that holds a password.
-func ChildEnviron(environ []string) []string {
+// base URL that holds a password. The keys include those that the configured
+// connections take from variables of their own.
+func ChildEnviron(environ []string, configured ...config.Connection) []string {
 	keys := environKeys()
 	return slices.DeleteFunc(slices.Clone(environ), func(pair string) bool {
 		name, value, _ := strings.Cut(pair, "=")
-		return slices.ContainsFunc(keys, func(key environKey) bool {
+		isKey := func(c config.Connection) bool { return c.Settings["apiKey"] == strings.TrimSpace(value) }
+		return value != "" && slices.ContainsFunc(configured, isKey) || slices.ContainsFunc(keys, func(key environKey) bool {
 			return strings.EqualFold(name, key.variable) ||
 				name != "" && strings.EqualFold(name, key.urlVariable) && strings.ContainsAny(value, "@?")
 		})

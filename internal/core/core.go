@@ -84,7 +84,7 @@ func Open(o Options) (*Core, error) {
 	c.hub = connect.New(connect.Options{Config: files, Keys: c.store, Environ: o.Environ, Workspace: o.Workspace, WorkspaceOf: workspaceOf, Plugins: plugins.States, Log: log})
 	c.engine = engine.New(engine.Options{
 		Store: c.store, Router: c.hub, NewKit: builtinTools, Settings: settings(files, o),
-		Workspace: o.Workspace, Home: c.Home, UserHome: userHome(), Environ: connect.ChildEnviron(o.Environ),
+		Workspace: o.Workspace, Home: c.Home, UserHome: userHome(), Environ: connect.ChildEnviron(o.Environ, cfg.Connections...),
 		Posture: o.Posture, Log: log, Now: time.Now,
 	})
 

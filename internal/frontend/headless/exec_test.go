@@ -108,7 +108,8 @@ func TestKeysReachNoChildEventOrFile(t *testing.T) {
 	testenv.Need(t, "sh")
 	const key = "sk-test-0123456789abcdefghijklmnop"
 	w := coretest.NewWorld(t, fakemodel.Call("bash", `{"command":"env"}`), fakemodel.Fail(401, `{"error":{"message":"bad key `+key+`"}}`))
-	w.Environ = append(w.Environ, "OPENAI_API_KEY="+key, "REINS_LOG=debug")
+	w.Environ = append(w.Environ, "OPENAI_API_KEY="+key, "REINS_LOG=debug", "WORK_KEY=work-"+key)
+	w.Configure(`"connection": "openai", "connections": {"work": {"driver": "openai-compat", "settings": {"baseUrl": "` + w.Model.URL + `", "apiKey": "$WORK_KEY"}}}`)
 	out := w.Run(1, "exec", "--json", "--approval", "bypass", "go")
 	equal(t, "header", w.Request(0).Header.Get("Authorization"), "Bearer "+key)
 	contains(t, out.Stdout, "REINS_HOME=", "bad key")
@@ -118,6 +119,17 @@ func TestKeysReachNoChildEventOrFile(t *testing.T) {
 		seen += w.Read(file)
 	}
 	equal(t, "leaked", strings.Contains(seen, key), false)
+}
+
+func TestAConfigFileOutranksTheRememberedModel(t *testing.T) {
+	w := coretest.NewWorld(t, fakemodel.Forever(fakemodel.Say("ok")))
+	w.Environ = append(w.Environ, "REINS_MODEL=")
+	w.Configure(`"model": "home"`)
+	w.Write("ci.json", `{"model": "pinned"}`)
+	w.Run(0, "kv", "set", "--key", "model", "--value", "remembered", "--scope", "kernel")
+	w.Run(0, "exec", "hi")
+	w.Run(0, "exec", "--config", "ci.json", "hi")
+	equal(t, "models", []string{w.Request(0).Model, w.Request(1).Model}, []string{"remembered", "pinned"})
 }
 
 func TestOutputSchema(t *testing.T) {
