@@ -202,7 +202,8 @@ func (q *question) view(width, height int) frame {
 		q.drawn, q.drawnWidth = q.body(width), width
 	}
 	f := frame{rows: []string{style.Bold.Paint(q.title)}}
-	if room := max(height-len(q.answers)-2, 1); len(q.drawn) > room {
+	answers := q.drawAnswers(width)
+	if room := max(height-len(answers.rows)-2, 1); len(q.drawn) > room {
 		f.add(q.drawn[:room-1]...)
 		f.add(style.Reverse.Paint(" " + style.Count(len(q.drawn)-room+1, "more line") + ": ctrl+o shows all "))
 	} else {
@@ -214,16 +215,23 @@ func (q *question) view(width, height int) frame {
 		f.footer = hints("enter", "deny", "esc", "back")
 		return f
 	}
+	answers.footer = hints("↑↓", "move", "enter", "choose")
+	return answers.under(f.rows, height)
+}
+
+func (q *question) drawAnswers(width int) frame {
+	var f frame
 	for i, a := range q.answers {
 		marker, s := "  ", style.Plain
 		if !q.armed {
 			s = style.Faint
 		} else if i == q.selected {
 			s = style.Bold | style.Cyan
-			marker = s.Paint("❯ ")
+			marker, f.cursor = s.Paint("❯ "), tea.NewCursor(1, len(f.rows))
 		}
-		f.add(marker + style.Pad(style.Faint.Paint(a.key), 4) + s.Paint(a.label) + "  " + style.Faint.Paint(text.Line(a.note, width)))
+		// The note wraps, since it says what the answer would save.
+		line := style.Line{}.Add(s, a.label+"  ").Add(style.Faint, text.Line(a.note, len(a.note)))
+		f.add(style.Hang(marker+style.Pad(style.Faint.Paint(a.key), 4), "      ", line.Wrap(width-6))...)
 	}
-	f.footer = hints("↑↓", "move", "enter", "choose")
 	return f
 }

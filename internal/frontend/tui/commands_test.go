@@ -103,6 +103,21 @@ func TestAFormOpensTheBrowser(t *testing.T) {
 	s.does(enter+"!until [ -s ~/opened ]; do sleep 0.02; done; cat ~/opened"+enter, "\n  "+address)
 }
 
+func TestASignInTakesAPasteWhileItWaits(t *testing.T) {
+	const key = "sk-or-a-key-that-must-stay-out-of-sight"
+	w := newWorld(t)
+	w.write(".reins/packs/p/plugin.json", `{"name": "p", "extensions": {"tools.inhuman": {"commands": {"in": {"importPath": "./f.scm"}}}}}`)
+	w.write(".reins/packs/p/f.scm", `(harness/choice :choices [(harness/choice :name "Sign in" :action
+		(harness/action 'connect/adopt :params {:driver "openrouter" :settings {:baseUrl "`+w.model.URL+`"}}))])`)
+	s := w.open()
+	s.does("/in"+enter, "❯ Sign in")
+	s.does(enter, "browser:\nhttp://127.0.0.1", "Waiting for the browser")
+	s.does(paste(key), "••••")
+	s.does(enter, "/model", "openrouter")
+	w.holds("the secrets", w.read(".reins/secrets.json"), key)
+	w.lacks("the terminal", s.Raw(), key)
+}
+
 func TestThreads(t *testing.T) {
 	w := newWorld(t, fake.Say("About **apples**."), fake.Say("About pears."), fake.Say("In the copy."))
 	s := w.open()

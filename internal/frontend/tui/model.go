@@ -49,6 +49,8 @@ type model struct {
 // display is the state of the terminal.
 type display struct {
 	width, height int
+	resized       time.Time
+	drawn         frame // the latest View
 	profile       colorprofile.Profile
 	focused       bool
 	unprinted     []string
@@ -106,7 +108,7 @@ func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 	case tea.PasteMsg:
 		m.paste(msg.Content)
 	case tea.WindowSizeMsg:
-		m.width, m.height = max(msg.Width, minWidth), max(msg.Height, minHeight)
+		m.resize(msg.Width, msg.Height)
 	case tea.FocusMsg:
 		m.focused = true
 	case tea.BlurMsg:

@@ -231,7 +231,7 @@ func (p *picker) drawForm(f *frame, v command.View, width, height int) {
 		f.footer = hints("enter", "open it in the browser", "esc", "cancel")
 	case form.Kind == protocol.FormOpenURL:
 		f.footer = hints("esc", "cancel")
-		placeholder = "Finish in the browser, or paste the address that it ends on"
+		placeholder = "Waiting for the browser…"
 	}
 	if v.Typing {
 		f.addEditor(style.Cyan.Paint("❯ "), &p.field, placeholder, width, min(height-len(f.rows), 3))

@@ -18,6 +18,7 @@ import (
 	"github.com/reins/reins/client"
 	fake "github.com/reins/reins/internal/fakemodel"
 	"github.com/reins/reins/internal/frontend/tui"
+	"github.com/reins/reins/internal/testenv"
 )
 
 func TestEscapeSequencesNeverReachTheTerminal(t *testing.T) {
@@ -184,4 +185,23 @@ func TestAttachOutlivesTheServer(t *testing.T) {
 	serve()
 	s.rests("After.")
 	w.holds("the transcript", s.Text(), "~/project\n\n❯ one\n\nBefore.\n\n❯ two\n\nAfter.\n")
+}
+
+// The emulator of the other tests cuts lines when it narrows. tmux wraps them again, as most terminals do.
+func TestNarrowingLeavesNoDebris(t *testing.T) {
+	tmux := testenv.Need(t, "tmux")
+	w := newWorld(t, fake.Reply(fake.Say("Keep this line."), bash("touch "+strings.Repeat("long", 15))))
+	sockets, err := os.MkdirTemp("", "tmux") // short, as the path of a socket must be
+	w.must(err)
+	defer os.RemoveAll(sockets)
+	socket := sockets + "/s"
+	defer func() { _ = w.command(tmux, "-S", socket, "kill-server").Run() }()
+	s := w.terminal(w.command(tmux, "-u", "-S", socket, "-f", os.DevNull, "new-session", w.binary, "--approval", "suggest", "go"))
+	s.sees(armed)
+	s.must(s.Resize(50, 24))
+	s.sees("┃   longlonglonglonglong\n")
+	all, err := w.command(tmux, "-S", socket, "capture-pane", "-p", "-S", "-").Output()
+	w.must(err)
+	w.holds("the pane", string(all), "Keep this line.\n\n┃ Allow bash?")
+	w.equal("questions", strings.Count(string(all), "Allow bash?"), 1)
 }

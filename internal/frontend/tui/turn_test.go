@@ -63,6 +63,21 @@ func TestAnEmojiAtTheEdgeDisturbsNoOtherLine(t *testing.T) {
 	s.lacks("the reply", reply, "\n\n")
 }
 
+func TestACutReplyIsMarkedAndReplaced(t *testing.T) {
+	cut := make(chan struct{})
+	w := newWorld(t, fake.Reply(fake.Hold(cut, "First try.\nAnd"), fake.Cut()), fake.Say("Second try."))
+	s := w.open("go")
+	s.sees("First try.")
+	close(cut)
+	s.rests("Second try.")
+	s.sees("First try.\n[cut off: disregard this reply]\n")
+	s.quits()
+
+	s = w.open("--continue")
+	s.sees("Second try.")
+	w.lacks("the replay", s.Raw(), "First try.")
+}
+
 func TestSteerAndQueue(t *testing.T) {
 	release := make(chan struct{})
 	w := newWorld(t, fake.Hold(release, "Working on it."), fake.Say("Steered."), fake.Say("Next turn."))

@@ -85,6 +85,7 @@ func (m *model) View() tea.View {
 		// Bubble Tea has no name for the user's own shape. These give its code, 0.
 		f.cursor.Shape, f.cursor.Blink = -1, false
 	}
+	m.drawn = f
 	return tea.View{Content: strings.Join(f.rows, "\n"), Cursor: f.cursor, AltScreen: m.pager != nil, ReportFocus: true}
 }
 
@@ -103,8 +104,7 @@ func (m *model) frame() frame {
 	return m.controls(height).under(above, height)
 }
 
-// controls draws all that is below the transcript. None of it is as wide as
-// the screen above the cursor, where a terminal that narrows would leave debris.
+// controls draws all that is below the transcript.
 func (m *model) controls(height int) frame {
 	f, width := frame{rows: []string{""}}, m.width-barWidth
 	if activity := append(m.activity(), m.pending()...); len(activity) > 0 {
@@ -197,7 +197,7 @@ func (m *model) filter(_ tea.Model, msg tea.Msg) tea.Msg {
 	}
 	var out strings.Builder
 	out.WriteString(ansi.ResetStyle) // so that a lone blank line is not taken for nothing
-	lines := m.takeUnprinted(m.height - len(m.frame().rows))
+	lines := m.takeUnprinted(m.height - len(m.drawn.rows))
 	_, _ = (&colorprofile.Writer{Forward: &out, Profile: m.profile}).WriteString(strings.Join(lines, "\n"))
 	return tea.Println(out.String())()
 }
