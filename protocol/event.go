@@ -1,6 +1,10 @@
 package protocol
 
-import "encoding/json"
+import (
+	"cmp"
+	"encoding/json"
+	"strings"
+)
 
 // EventEnvelope is one entry of a thread's log.
 type EventEnvelope struct {
@@ -74,6 +78,8 @@ const (
 	CodeProviderUnreachable = "provider_unreachable"
 	// CodeProviderError means that the provider refused a turn's request.
 	CodeProviderError = "provider_error"
+	// CodeLimitReached means that the process has made all the model calls, or spent all the money, that it may.
+	CodeLimitReached = "limit_reached"
 	// CodeStorageFailed has Seq 0 and ends the thread's work in hand. No
 	// TurnComplete follows until the thread is next used.
 	CodeStorageFailed = "storage_failed"
@@ -107,6 +113,8 @@ type UserMessage struct {
 	Provenance string `json:"provenance"`
 	// Images counts the attached images.
 	Images int `json:"images,omitempty"`
+	// Continuation numbers a turn that a goal started. Content is then the objective.
+	Continuation uint64 `json:"continuation,omitempty"`
 }
 
 // ResponseDelta is the next piece of the model's reply.
@@ -140,6 +148,16 @@ type ToolCallStarted struct {
 	ToolCallID string          `json:"tool_call_id"`
 	ToolName   string          `json:"tool_name"`
 	Input      json.RawMessage `json:"input"`
+}
+
+// Headline names the call and its subject. It may be long, and hold any character.
+func (e ToolCallStarted) Headline() string {
+	if e.ToolName == "update_plan" { // a PlanUpdated shows the steps
+		return e.ToolName
+	}
+	var input struct{ Command, Pattern, Path, URL, Description, Status string }
+	_ = json.Unmarshal(e.Input, &input) // other shapes are shown as JSON
+	return e.ToolName + " " + cmp.Or(input.Command, strings.TrimSpace(input.Pattern+" "+input.Path), input.URL, input.Description, input.Status, string(e.Input))
 }
 
 // ToolCallComplete closes a tool call.
@@ -182,6 +200,8 @@ type ApprovalRequired struct {
 	Diff string `json:"diff,omitempty"`
 	// Rules are the allow rules that would let such calls run without asking.
 	Rules []Rule `json:"rules,omitempty"`
+	// SubagentID is the child thread that makes the call. ToolCallID is then the task call that waits for it.
+	SubagentID string `json:"subagent_id,omitempty"`
 }
 
 // ApprovalDecided closes an approval with its answer.
@@ -259,6 +279,8 @@ type Goal struct {
 	Evidence          *string `json:"evidence"`
 	Blocker           *string `json:"blocker"`
 	PauseReason       *string `json:"pause_reason"`
+	// Check is the command that must succeed for the goal to be complete.
+	Check string `json:"check,omitempty"`
 }
 
 // CompactionStarted opens a compaction.

@@ -9,7 +9,7 @@ func Events() []Event {
 		ApprovalDecided{}, ApprovalWithdrawn{}, TurnSteered{}, TurnSteerDropped{}, ModeChanged{},
 		RouteChanged{}, PrefixCacheChange{}, RequestManifestReady{}, Status{}, ShutdownComplete{},
 		GoalUpdated{}, CompactionStarted{}, CompactionCompleted{}, CompactionFailed{}, CompactionCancelled{},
-		LeafMoved{},
+		LeafMoved{}, PlanUpdated{}, SubagentProgress{},
 	}
 }
 
@@ -44,3 +44,5 @@ func (CompactionCompleted) Name() string    { return "compaction_completed" }
 func (CompactionFailed) Name() string       { return "compaction_failed" }
 func (CompactionCancelled) Name() string    { return "compaction_cancelled" }
 func (LeafMoved) Name() string              { return "leaf_moved" }
+func (PlanUpdated) Name() string            { return "plan_updated" }
+func (SubagentProgress) Name() string       { return "subagent_progress" }

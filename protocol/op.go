@@ -167,7 +167,11 @@ const (
 type SetGoalObjective struct {
 	Objective   string  `json:"objective" op:"required"`
 	TokenBudget *uint64 `json:"token_budget,omitempty" op:"nullable"`
-	Check       string  `json:"check,omitempty" op:"nullable"`
+	// Check is a command that must succeed before the model may call the goal complete.
+	Check string `json:"check,omitempty" op:"nullable"`
+	// Mode and AllowedTools are as in SendMessage. With both left out, the thread's last ones hold.
+	Mode         string   `json:"mode,omitempty" op:"nullable"`
+	AllowedTools []string `json:"allowed_tools,omitzero" op:"nullable"`
 }
 
 // ChangeMode sets the thread's mode and posture, from the next tool call on.

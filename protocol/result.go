@@ -20,6 +20,9 @@ type ToolMetadata struct {
 	ExitCode *int   `json:"exit_code,omitempty"`
 	// OutputFile holds the whole of an output that was cut.
 	OutputFile string `json:"output_file,omitempty"`
+	// SubagentID is the child thread of a task call, and Usage what it used.
+	SubagentID string `json:"subagent_id,omitempty"`
+	Usage      *Usage `json:"usage,omitempty"`
 }
 
 // ToolError says why a tool call gave no result.

@@ -22,6 +22,8 @@ type Thread struct {
 	Title      string `json:"title"`
 	Workspace  string `json:"workspace"`
 	ForkedFrom string `json:"forked_from,omitempty"`
+	// Parent is the thread whose task call made this one.
+	Parent string `json:"parent,omitempty"`
 	// CreatedAt and UpdatedAt are in Unix milliseconds.
 	CreatedAt    int64  `json:"created_at"`
 	UpdatedAt    int64  `json:"updated_at"`
@@ -32,28 +34,4 @@ type Thread struct {
 	Model        string `json:"model,omitempty"`
 	// Busy reports that a turn is open.
 	Busy bool `json:"busy"`
-}
-
-// Usage sums model calls. InputTokens includes the cached ones.
-type Usage struct {
-	Calls          int `json:"calls"`
-	InputTokens    int `json:"input_tokens"`
-	OutputTokens   int `json:"output_tokens"`
-	CacheHitTokens int `json:"prompt_cache_hit_tokens"`
-	// CostUSD covers the calls whose price is known.
-	CostUSD float64 `json:"cost_usd"`
-	// Estimated reports that some counts are guesses, for want of the provider's.
-	Estimated bool `json:"estimated,omitempty"`
-}
-
-// ThreadUsage is what a thread has used, in all and turn by turn.
-type ThreadUsage struct {
-	Total Usage             `json:"total"`
-	Turns List[UsageOfTurn] `json:"turns"`
-}
-
-// UsageOfTurn is one turn's share of a ThreadUsage.
-type UsageOfTurn struct {
-	TurnID string `json:"turn_id"`
-	Usage
 }

@@ -103,3 +103,24 @@ func TestARefusedActionShowsItsHint(t *testing.T) {
 	mentions(t, p.View().Error, "\n")
 	mentions(t, p.View().Error, "kv/sett")
 }
+
+func TestGoalAndPlanAgainstACore(t *testing.T) {
+	s := attach(t)
+	titles := func(verb string) (list []string) {
+		for _, row := range s.open(verb, "").View().Rows {
+			list = append(list, row.Title)
+		}
+		return list
+	}
+	commit := func(verb, remainder string) {
+		p := s.open(verb, remainder)
+		p.do(p.Enter())
+		same(t, "error", p.View().Error, "")
+	}
+	same(t, "rows with no goal or plan", len(titles("goal"))+len(titles("plan")), 0)
+	commit("plan", "a change")
+	commit("goal", "fix it --check 'make test'")
+	same(t, "first row", titles("goal")[0], "fix it")
+	commit("goal", "Clear")
+	same(t, "rows after a clear", len(titles("goal")), 0)
+}

@@ -42,7 +42,9 @@ type Options struct {
 	Posture string
 	AddDirs []string
 	Allow   []protocol.Rule
-	Log     *slog.Logger
+	// Limits bound the model calls of the whole process.
+	Limits engine.Limits
+	Log    *slog.Logger
 }
 
 // Core is an open home. Any number may be open at once.
@@ -85,11 +87,12 @@ func Open(o Options) (*Core, error) {
 	c.engine = engine.New(engine.Options{
 		Store: c.store, Router: c.hub, NewKit: builtinTools, Settings: settings(files, o),
 		Workspace: o.Workspace, Home: c.Home, UserHome: userHome(), Environ: connect.ChildEnviron(o.Environ, cfg.Connections...),
-		Posture: o.Posture, Log: log, Now: time.Now,
+		Posture: o.Posture, Limits: o.Limits, Log: log, Now: time.Now,
 	})
 
 	c.Registry.Log = log
 	c.engine.Register(c.Registry)
+	c.engine.RegisterPacks(c.Registry, plugins)
 	c.hub.Register(c.Registry)
 	config.Register(c.Registry, files, o.Workspace)
 	health.Register(c.Registry, Version(), nil)

@@ -94,7 +94,8 @@ func (t *thread) admit(ctx context.Context, op protocol.OpEnvelope) (accepted pr
 // isJob reports whether an op waits for its turn in the queue.
 func isJob(op protocol.Op) bool {
 	switch op.(type) {
-	case protocol.SendMessage, protocol.RunShellCommand, protocol.PreviewOutboundRequest, protocol.CompactContext, protocol.SetModel:
+	case protocol.SendMessage, protocol.RunShellCommand, protocol.PreviewOutboundRequest, protocol.CompactContext, protocol.SetModel,
+		protocol.ContinueGoal:
 		return true
 	}
 	return false
@@ -125,6 +126,10 @@ func (t *thread) check(ctx context.Context, op protocol.OpEnvelope) error {
 		if len(t.job.steers) >= maxWaiting {
 			return refuse(protocol.CodeQueueFull, "%d steers are already waiting; wait for the next model call", maxWaiting)
 		}
+	case protocol.SetGoalStatus:
+		if !o.Clear && !t.state.Goal.exists() {
+			return refuse(protocol.CodeNoGoal, "this thread has no goal; set one first")
+		}
 	case protocol.ApprovalDecision:
 		if w := t.waiting(); w == nil || w.approvalID != o.ID {
 			return refuse(protocol.CodeNotPending, "approval %.80q is not open; it was answered or withdrawn", o.ID)
@@ -144,10 +149,19 @@ func (t *thread) apply(op protocol.OpEnvelope) {
 		t.job.steers = append(t.job.steers, op)
 	case protocol.Cancel:
 		t.interrupt()
+		t.dropContinuation()
+	case protocol.SetGoalObjective:
+		t.setObjective(op.SessionID, o)
+	case protocol.SetGoalStatus:
+		t.setGoalStatus(op.SessionID, o)
+	case protocol.ContinueGoal:
+		t.dropContinuation()
+		t.queue = append(t.queue, op)
 	case protocol.Shutdown:
 		t.stop(op.SessionID)
 	case protocol.ChangeMode:
 		t.state.Mode, t.state.Posture, t.postureChosen = o.Mode, o.ApprovalMode, true
+		t.state.Given.Plan = o.Mode == protocol.ModePlan
 		t.emitFor(op.SessionID, "", protocol.ModeChanged(o))
 	case protocol.ApprovalDecision:
 		t.decide(op.SessionID, o)

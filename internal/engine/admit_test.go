@@ -44,8 +44,8 @@ func TestRefusals(t *testing.T) {
 		{protocol.Steer{Content: "x"}, "no_active_turn", "send a message"},
 		{protocol.ApprovalDecision{ID: "a", Decision: "approved"}, "not_pending", `"a"`},
 		{protocol.DynamicToolResult{CallID: "c"}, "not_pending", `"c"`},
-		{protocol.SetGoalObjective{Objective: "x"}, "unsupported", "no goals"},
-		{protocol.ContinueGoal{}, "unsupported", "no goals"},
+		{protocol.SetGoalObjective{Objective: " "}, "invalid_op", "objective is blank"},
+		{protocol.SetGoalStatus{Status: "paused"}, "no_goal", "has no goal"},
 		{protocol.CompactContext{Focus: strings.Repeat("x", 3000)}, "invalid_op", "focus is over the limit"},
 		{protocol.Undo{Turns: 1}, "unsupported", "no undo"},
 		{protocol.Redo{}, "unsupported", "no undo"},
@@ -162,7 +162,7 @@ func TestRandomOps(t *testing.T) {
 	for seed := range uint64(4) {
 		r := rand.New(rand.NewPCG(seed, 0))
 		s := coretest.Start(t, fakemodel.Forever(fakemodel.Func(func(r fakemodel.Request) fakemodel.Step {
-			if strings.Contains(r.Messages[len(r.Messages)-1].Text, "tools") {
+			if strings.HasPrefix(lastText(r), "tools") {
 				return fakemodel.Reply(fakemodel.Say("a"), fakemodel.Call("glob", `{"pattern":"*"}`), write("f"))
 			}
 			return fakemodel.Say("a", "b")

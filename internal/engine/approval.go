@@ -22,6 +22,7 @@ func (t *turn) approve(ctx context.Context, call provider.Call, action tool.Acti
 			return err // the call would fail, so nobody need be asked
 		}
 	}
+	t = t.escalate(&question)
 	t.asking <- struct{}{}
 	defer func() { <-t.asking }()
 	answer, answered := t.await(ctx, &wait{approvalID: question.ID, keys: verdict.Keys}, question).(protocol.ApprovalDecision)

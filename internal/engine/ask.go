@@ -27,9 +27,13 @@ func (t *turn) ask(ctx context.Context) (provider.Message, error) {
 
 // callModel is the one way to the model, so that every call is counted.
 func (t *turn) callModel(ctx context.Context, request provider.Request, observer provider.Observer) (provider.Reply, error) {
+	e := t.thread.engine
+	if err := e.meter.admit(e.opts.Limits); err != nil {
+		return provider.Reply{}, err
+	}
 	reply, err := provider.Ask(ctx, t.model, request, observer)
-	if used := reply.Usage; err == nil && !used.Estimated {
-		t.emit(protocol.TurnUsage{InputTokens: used.Input, OutputTokens: used.Output, PromptCacheHitTokens: used.CacheRead, CostUSD: used.CostUSD})
+	if err == nil {
+		t.charge(reply.Usage)
 	}
 	return reply, err
 }
@@ -42,6 +46,9 @@ func partialReply(text string) entry {
 func (t *turn) keep(reply provider.Reply) {
 	t.locked(func(th *thread) {
 		t.record(th, entry{Message: reply.Message, Usage: &reply.Usage})
+		if t.parent != nil {
+			t.parent.answer = reply.Message.Text
+		}
 		if reply.Truncated {
 			th.emit(protocol.Status{Message: "The reply was cut off at the model's output limit."})
 		}

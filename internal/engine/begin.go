@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 
 	"github.com/reins/reins/internal/policy"
@@ -19,7 +21,7 @@ const maxTitleRunes = 80
 // begin freezes the route, applies the gate and stores the message. If it
 // fails, no turn has started and nothing is stored.
 func (j *job) begin(ctx context.Context, message protocol.SendMessage) (*turn, error) {
-	model, err := j.resolve(ctx, message.ModelProvider, message.Model, false)
+	model, err := j.route(ctx, message)
 	if err != nil && ctx.Err() == nil { // a cancelled turn needs no model, and still keeps its message
 		return nil, err
 	}
@@ -32,14 +34,17 @@ func (j *job) begin(ctx context.Context, message protocol.SendMessage) (*turn, e
 	}
 	j.locked(func(th *thread) {
 		th.openTurn(protocol.NewID("turn"))
-		th.row.Title = cmp.Or(th.row.Title, text.Line(message.Content, maxTitleRunes), "(image)")
+		shown := cmp.Or(message.Content, j.pursued.Objective)
+		th.row.Title = cmp.Or(th.row.Title, text.Line(shown, maxTitleRunes), "(image)")
 		var id string
 		for _, e := range o.entries {
 			id = th.record(e)
 		}
-		th.emit(protocol.UserMessage{EntryID: id, Content: message.Content, Provenance: message.Provenance, Images: len(message.Images)})
+		th.emit(protocol.UserMessage{EntryID: id, Content: shown, Provenance: message.Provenance, Images: len(message.Images), Continuation: j.pursued.Continuations})
+		th.noteAuthority(message)
 		if model != nil {
 			th.setRoute(model.Route())
+			j.backoff = model.Route().Backoff
 		}
 		if th.state.Mode != o.mode {
 			th.state.Mode = o.mode
@@ -54,6 +59,17 @@ func (j *job) begin(ctx context.Context, message protocol.SendMessage) (*turn, e
 		_ = th.flush() // now, so that the route cannot overwrite a later kv/set; a failure cancels the job
 	})
 	return t, nil
+}
+
+// noteAuthority stages what a message of the user's own means for the goal's continuations and for a proposed plan.
+func (t *thread) noteAuthority(message protocol.SendMessage) {
+	if message.Provenance != protocol.ExternalUser || t.job.pursued.exists() {
+		return
+	}
+	t.state.Given = given{Plan: message.Mode == protocol.ModePlan, Tools: message.AllowedTools}
+	if t.state.Plan.Proposed && !t.state.Given.Plan {
+		t.setPlan(t.job.SessionID, protocol.Plan{Steps: t.state.Plan.Steps})
+	}
 }
 
 // opening is what starting a turn changes in its thread.
@@ -86,10 +102,10 @@ func (j *job) plan(ctx context.Context, message protocol.SendMessage, model prov
 	if err != nil {
 		return nil, o, err
 	}
-	t.tools = byName(append(t.box.Tools(ctx), j.dynamicTools(message)...))
+	t.gatherTools(ctx)
 
 	in := input{
-		content: message.Content, images: images, provenance: message.Provenance,
+		content: message.Content, images: images, provenance: message.Provenance, added: j.added, goal: j.goal(), subagent: j.parent != nil,
 		date: e.opts.Now().Format("2006-01-02"), workspace: j.workspace, tools: catalog(t.tools, message.AllowedTools),
 	}
 	if model != nil {
@@ -98,13 +114,24 @@ func (j *job) plan(ctx context.Context, message protocol.SendMessage, model prov
 	in.instructions, o.notices = readInstructions(e.opts.Home, j.workspace)
 	in.mode, in.posture = policy.Gate(message.Provenance, message.Mode, o.posture)
 	o.mode = in.mode
-	if mode, posture := policy.Gate(protocol.ExternalUser, message.Mode, o.posture); mode != in.mode || posture != in.posture || j.losesGrants(message) {
+	if j.parent != nil {
+		rules, _ := t.rules() // the settings have just been read
+		_, in.posture = policy.Gate(rules.Provenance, rules.Mode, rules.Posture)
+	} else if mode, posture := policy.Gate(protocol.ExternalUser, message.Mode, o.posture); mode != in.mode || posture != in.posture || j.losesGrants(message) {
 		o.notices = append(o.notices, fmt.Sprintf("This message comes from %q, not from the user, so its turn runs in %s mode with no automatic approval.",
 			message.Provenance, in.mode))
 	}
 	t.conversation, o.extension = before.extend(in)
 	t.meta = turnMeta(in)
 	return t, o, nil
+}
+
+// gatherTools fixes the turn's tools. A sub-agent has none that its parent lacks.
+func (t *turn) gatherTools(ctx context.Context) {
+	t.tools = byName(slices.Concat(t.box.Tools(ctx), t.dynamicTools(t.message), t.ownTools()))
+	if t.parent != nil {
+		maps.DeleteFunc(t.tools, func(name string, _ tool.Tool) bool { return t.parent.turn.tools[name] == nil })
+	}
 }
 
 // losesGrants reports whether the gate sets aside grants that the user gave.
@@ -119,6 +146,14 @@ func byName(tools []tool.Tool) map[string]tool.Tool {
 		named[t.Spec().Name] = t
 	}
 	return named
+}
+
+// route finds the model for a message. A sub-agent shares its parent's.
+func (j *job) route(ctx context.Context, message protocol.SendMessage) (provider.Model, error) {
+	if j.parent != nil {
+		return j.parent.turn.model, nil
+	}
+	return j.resolve(ctx, message.ModelProvider, message.Model, false)
 }
 
 // resolve finds the route for the given connection and model. What is left out

@@ -22,16 +22,24 @@ const (
 )
 
 // runCalls gives every call of a reply a result, even after a cancel.
-// Neighbouring read-only calls run together, and the others alone, in order.
+// Neighbouring read-only calls run together, as do tasks, and the others alone, in order.
 func (t *turn) runCalls(ctx context.Context, calls []provider.Call) {
 	for len(calls) > 0 {
 		n := 1
-		for n < min(len(calls), maxParallelCalls) && t.readOnly(calls[0]) && t.readOnly(calls[n]) {
+		for n < len(calls) && t.joins(calls[:n], calls[n]) {
 			n++
 		}
 		t.runGroup(ctx, calls[:n])
 		calls = calls[n:]
 	}
+}
+
+// joins reports whether a call may run together with a group.
+func (t *turn) joins(group []provider.Call, call provider.Call) bool {
+	if call.Name == taskToolName {
+		return group[0].Name == taskToolName && len(group) < maxParallelTasks
+	}
+	return t.readOnly(group[0]) && t.readOnly(call) && len(group) < maxParallelCalls
 }
 
 func (t *turn) readOnly(call provider.Call) bool {
@@ -43,6 +51,7 @@ func (t *turn) readOnly(call provider.Call) bool {
 // that the history does not depend on timing.
 func (t *turn) runGroup(ctx context.Context, calls []provider.Call) {
 	t.announceCalls(calls...)
+	t.reportCall(calls[0])
 	outcomes := make([]chan outcome, len(calls))
 	for i, call := range calls {
 		outcomes[i] = make(chan outcome, 1)
@@ -63,7 +72,7 @@ func (t *turn) runGroup(ctx context.Context, calls []provider.Call) {
 // resultOf returns what the history keeps of a call's outcome.
 func (t *turn) resultOf(call provider.Call, o outcome) entry {
 	e := o.forModel(call.ID)
-	e.Text = fitResult(e.Text, t.window)
+	e.Text = fitResult(e.Text, t.window) + t.repeats.count(call, e.IsError, !t.readOnly(call))
 	if detail := o.Metadata; detail != nil && detail.Path != "" && !e.IsError {
 		e.File = &touch{Path: strings.TrimPrefix(detail.Path, t.workspace+string(filepath.Separator)), Changed: !t.readOnly(call)}
 	}
@@ -86,12 +95,10 @@ func (t *turn) runCall(ctx context.Context, call provider.Call) (tool.Result, er
 	if err != nil {
 		return tool.Result{}, err
 	}
-	var rules policy.Context
-	t.locked(func(th *thread) { rules, err = th.authority(t.workspace, th.state, t.message.Provenance) })
+	rules, err := t.rules()
 	if err != nil {
 		return tool.Result{}, denied("the permission rules cannot be read: " + err.Error())
 	}
-	rules.AllowedTools = t.message.AllowedTools
 	ctx = context.WithValue(ctx, callIDKey{}, call.ID)
 	action, err := t.box.clear(ctx, known, call.Arguments, rules, func(a tool.Action, v policy.Verdict) error {
 		return t.approve(ctx, call, a, v)
@@ -159,5 +166,5 @@ func (o outcome) forModel(callID string) entry {
 		}
 	}
 	m.Text = strings.ToValidUTF8(cmp.Or(m.Text, "(no output)"), "\ufffd")
-	return entry{Message: m}
+	return entry{Message: m, Delegated: cmp.Or(o.Metadata, &protocol.ToolMetadata{}).Usage}
 }

@@ -92,7 +92,7 @@ func checkDynamicTools(declared []json.RawMessage, builtin []tool.Tool) error {
 		return invalid("%d dynamic tools are over the limit of %d; declare fewer", len(declared), maxDynamicTools)
 	}
 	taken := map[string]bool{}
-	for _, t := range builtin {
+	for _, t := range append(builtin, (&turn{job: &job{}}).ownTools()...) {
 		taken[strings.ToLower(t.Spec().Name)] = true
 	}
 	for i, raw := range declared {

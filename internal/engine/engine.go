@@ -36,6 +36,7 @@ type Options struct {
 	Environ []string
 	// Posture, if set, beats a thread's stored posture until a change_mode. It is never stored.
 	Posture string
+	Limits  Limits
 	Log     *slog.Logger
 	Now     func() time.Time
 }
@@ -54,6 +55,9 @@ type Engine struct {
 	// closing refuses new ops, and halted also leaves queued ones for the next process.
 	closing, halted atomic.Bool
 	subscriptions   subscriptions
+	meter           meter
+	// packsChanged, if set, is told when a goal or a plan has changed.
+	packsChanged func()
 
 	mu      sync.Mutex
 	threads map[string]*thread

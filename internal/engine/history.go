@@ -16,6 +16,11 @@ type entry struct {
 	Context string          `json:"context,omitempty"`
 	TurnID  string          `json:"turn_id"`
 	Usage   *provider.Usage `json:"usage,omitempty"`
+	// At is when that model call ended, in Unix milliseconds, and Break why it missed the cache, if reins knows.
+	At    int64  `json:"at,omitempty"`
+	Break string `json:"break,omitempty"`
+	// Delegated is what the sub-agent of a task call used.
+	Delegated *protocol.Usage `json:"delegated,omitempty"`
 	// File is the file that a call touched.
 	File *touch `json:"file,omitempty"`
 	// Compaction is set on an entry that stands for all those before it.
@@ -43,6 +48,9 @@ func (e entry) forModel() provider.Message {
 // record stages an entry of the open turn as the new leaf, and returns its id.
 func (t *thread) record(e entry) string {
 	e.TurnID = t.state.Turn.ID
+	if e.Usage != nil {
+		e.At, e.Break, t.state.Break = t.engine.opts.Now().UnixMilli(), t.state.Break, ""
+	}
 	id := protocol.NewID("entry")
 	t.batch.Entries = append(t.batch.Entries, store.Entry{ID: id, Parent: t.row.Leaf, Kind: e.kind(), Data: mustEncode(e)})
 	t.keepImages(e.Images)
@@ -65,6 +73,7 @@ func (t *thread) pin(e epoch, breaks ...protocol.PrefixCacheChange) {
 	t.batch.Epoch = mustEncode(e)
 	t.touch()
 	for _, change := range breaks {
+		t.state.Break = change.PinReason
 		t.emit(change)
 	}
 }

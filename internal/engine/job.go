@@ -1,10 +1,12 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"runtime/debug"
+	"time"
 
 	"github.com/reins/reins/internal/provider"
 	"github.com/reins/reins/protocol"
@@ -17,17 +19,27 @@ type job struct {
 	thread    *thread
 	workspace string
 	cancel    context.CancelFunc
+	// parent is set on a sub-agent's job, and pursued on a continuation's.
+	parent  *delegation
+	pursued goal
+	// added is what reins adds to the job's message.
+	added string
+	// backoff is the wait before a first retry on the turn's route.
+	backoff time.Duration
 
 	// Guarded by the thread's mutex.
-	steerable bool
-	steers    []protocol.OpEnvelope
-	wait      *wait
+	steerable, interrupted bool
+	steers                 []protocol.OpEnvelope
+	wait                   *wait
+	// charged is the time up to which a goal has been charged for the job.
+	charged time.Time
 }
 
-// start runs an op from the queue.
-func (t *thread) start(op protocol.OpEnvelope) {
+// start runs an op from the queue, or a sub-agent's task.
+func (t *thread) start(op protocol.OpEnvelope, parent *delegation) {
 	ctx, cancel := context.WithCancel(context.Background())
-	j := &job{OpEnvelope: op, thread: t, workspace: t.row.Workspace, cancel: cancel, steerable: op.Op.IsSendMessage()}
+	j := &job{OpEnvelope: op, thread: t, workspace: t.row.Workspace, cancel: cancel, parent: parent, charged: t.engine.opts.Now()}
+	j.steerable = op.Op.IsSendMessage() || isContinuation(op)
 	t.job, t.worker = j, op
 	t.engine.open(t.id)
 	go func() {
@@ -38,6 +50,9 @@ func (t *thread) start(op protocol.OpEnvelope) {
 			err = context.Canceled
 		}
 		j.locked(func(t *thread) { t.finish(err) })
+		if parent != nil {
+			parent.done <- err
+		}
 	}()
 }
 
@@ -45,6 +60,8 @@ func (j *job) run(ctx context.Context) error {
 	switch op := j.Op.(type) {
 	case protocol.SendMessage:
 		return j.converse(ctx, op)
+	case protocol.ContinueGoal:
+		return j.pursue(ctx)
 	case protocol.RunShellCommand:
 		return j.userShell(ctx, op)
 	case protocol.PreviewOutboundRequest:
@@ -105,15 +122,17 @@ func (t *thread) finish(err error) {
 	for _, steer := range t.job.steers {
 		t.dropSteer(steer, status)
 	}
+	code := codeOf(err)
+	if err != nil && t.state.Turn.ID == "" {
+		code = cmp.Or(code, protocol.CodeRouteUnavailable)
+	}
+	if code != "" {
+		t.emit(protocol.Error{Message: err.Error(), Code: code, OpID: t.job.OpID})
+	}
+	t.followUp(err)
 	if t.state.Turn.ID == "" {
-		if err != nil {
-			t.emit(protocol.Error{Message: err.Error(), Code: protocol.CodeRouteUnavailable, OpID: t.job.OpID})
-		}
 		t.settle(t.job.OpEnvelope)
 	} else {
-		if failure, ok := errors.AsType[*provider.Error](err); ok {
-			t.emit(protocol.Error{Message: reason, Code: codeOf(failure), OpID: t.job.OpID})
-		}
 		t.closeTurn(status, reason)
 	}
 	t.job = nil
@@ -121,8 +140,14 @@ func (t *thread) finish(err error) {
 	t.rested.Broadcast()
 }
 
-func codeOf(failure *provider.Error) string {
-	if failure.Kind == provider.Unreachable {
+// codeOf returns the code of the error event that a job's failure calls for, or "".
+func codeOf(err error) string {
+	failure, ok := errors.AsType[*provider.Error](err)
+	switch {
+	case !ok:
+		own, _ := errors.AsType[protocol.Error](err)
+		return own.Code
+	case failure.Kind == provider.Unreachable:
 		return protocol.CodeProviderUnreachable
 	}
 	return protocol.CodeProviderError

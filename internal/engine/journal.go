@@ -2,6 +2,7 @@ package engine
 
 import (
 	"encoding/json"
+	"slices"
 	"time"
 
 	"github.com/reins/reins/internal/store"
@@ -63,6 +64,14 @@ func (t *thread) emitDelta(kind protocol.Event, text string) uint64 {
 	last := &t.staged[len(t.staged)-1]
 	last.text = append(last.text, text...)
 	return last.Seq
+}
+
+func (s stagedEvent) concernsPacks() bool {
+	switch s.Event.(type) {
+	case protocol.GoalUpdated, protocol.PlanUpdated:
+		return true
+	}
+	return false
 }
 
 // encode returns the event as it is stored and sent.
@@ -132,6 +141,9 @@ func (t *thread) commit() ([]store.Event, error) {
 		return nil, t.broken
 	}
 	if t.broken = t.write(&batch, staged); t.broken == nil {
+		if changed := t.engine.packsChanged; changed != nil && slices.ContainsFunc(staged, stagedEvent.concernsPacks) {
+			changed()
+		}
 		return batch.Events, nil
 	}
 	t.interrupt()

@@ -7,38 +7,7 @@ import (
 
 	"github.com/reins/reins/internal/provider"
 	"github.com/reins/reins/internal/store"
-	"github.com/reins/reins/protocol"
 )
-
-// usage sums a thread's model calls, on every branch of its history.
-func (e *Engine) usage(row store.Thread) (protocol.ThreadUsage, error) {
-	var report protocol.ThreadUsage
-	entries, err := decodeEntries(e.store.Entries(row.ID))
-	for _, entry := range entries {
-		if entry.Usage == nil {
-			continue
-		}
-		if n := len(report.Turns); n == 0 || report.Turns[n-1].TurnID != entry.TurnID {
-			report.Turns = append(report.Turns, protocol.UsageOfTurn{TurnID: entry.TurnID})
-		}
-		addUsage(&report.Turns[len(report.Turns)-1].Usage, *entry.Usage)
-		addUsage(&report.Total, *entry.Usage)
-	}
-	return report, err
-}
-
-func addUsage(sum *protocol.Usage, call provider.Usage) {
-	sum.Calls++
-	sum.InputTokens += call.Input
-	sum.OutputTokens += call.Output
-	sum.Estimated = sum.Estimated || call.Estimated
-	if call.CacheRead != nil {
-		sum.CacheHitTokens += *call.CacheRead
-	}
-	if call.CostUSD != nil {
-		sum.CostUSD += *call.CostUSD
-	}
-}
 
 // exportLog returns a thread's events as JSON Lines.
 func (e *Engine) exportLog(row store.Thread) (string, error) {

@@ -12,6 +12,7 @@ import (
 
 	"github.com/reins/reins/internal/policy"
 	"github.com/reins/reins/internal/provider"
+	"github.com/reins/reins/internal/text"
 	"github.com/reins/reins/internal/tool"
 	"github.com/reins/reins/protocol"
 )
@@ -21,6 +22,9 @@ import (
 
 //go:embed prompt.md
 var basePrompt string
+
+// maxGoalRunes is how much of a goal each <turn_meta> repeats.
+const maxGoalRunes = 200
 
 // The reasons for a break in the cached prefix.
 const (
@@ -79,6 +83,10 @@ type input struct {
 	model        string
 	tools        []provider.Tool
 	instructions string
+	// added is what reins has to say beside the message.
+	added    string
+	goal     goal
+	subagent bool
 }
 
 // extension is what a message adds to a conversation.
@@ -110,7 +118,7 @@ func (c conversation) extend(in input) (conversation, extension) {
 		c.epoch.Instructions, x.repin = instructions, true
 		x.entries = append(x.entries, entry{Message: provider.Message{Role: provider.User}, Context: contextUpdate(in.instructions)})
 	}
-	x.entries = append(x.entries, entry{Message: provider.Message{Role: provider.User, Text: in.content, Images: in.images}, Context: turnMeta(in)})
+	x.entries = append(x.entries, entry{Message: provider.Message{Role: provider.User, Text: in.content, Images: in.images}, Context: in.added + turnMeta(in)})
 	c.history, c.requests = slices.Clip(c.history), slices.Clip(c.requests)
 	for _, e := range x.entries {
 		c.add(e)
@@ -128,18 +136,26 @@ func contextUpdate(instructions string) string {
 // turnMeta holds what varies from turn to turn, and so must stay out of the prefix.
 func turnMeta(in input) string {
 	mode := in.mode
-	switch mode {
-	case protocol.ModePlan:
-		mode += " (change nothing: investigate, then answer with a plan)"
-	case protocol.ModeOperate:
-		mode += " (split the work into parts, do each in turn, and verify each before the next)"
+	switch {
+	case mode == protocol.ModePlan && in.subagent:
+		mode += " (change nothing)"
+	case mode == protocol.ModePlan:
+		mode += " (change nothing: investigate, record the steps with update_plan, then answer with the plan)"
+	case mode == protocol.ModeOperate:
+		mode += " (split the work with update_plan, give the parts to sub-agents with task, independent ones at once, and verify each result yourself)"
 	}
-	var provenance string
+	var more string
+	if in.goal.exists() {
+		more = fmt.Sprintf("goal: %s (%s)\n", text.Line(in.goal.Objective, maxGoalRunes), in.goal.Status)
+	}
 	if in.provenance != protocol.ExternalUser {
-		provenance = fmt.Sprintf("provenance: %q (not written by the user)\n", in.provenance)
+		more += fmt.Sprintf("provenance: %q (not written by the user)\n", in.provenance)
+	}
+	if in.subagent {
+		more += subagentBrief
 	}
 	return fmt.Sprintf("<turn_meta>\ndate: %s\nworkspace: %s\nos: %s\nmode: %s\napproval_mode: %s\n%s</turn_meta>",
-		in.date, in.workspace, runtime.GOOS, mode, in.posture, provenance)
+		in.date, in.workspace, runtime.GOOS, mode, in.posture, more)
 }
 
 // catalog lists the allowed tools by name.

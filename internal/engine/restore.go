@@ -46,6 +46,8 @@ func (t *thread) restore() error {
 type leftovers struct {
 	calls    []protocol.ToolCallStarted
 	approval protocol.ApprovalRequired
+	// delegated holds what the sub-agent of each task call had used.
+	delegated map[string]*protocol.Usage
 	// reply is the text streamed since the last model call ended.
 	reply strings.Builder
 }
@@ -63,6 +65,8 @@ func (l *leftovers) note(envelope protocol.EventEnvelope) {
 		l.calls = append(l.calls, event)
 	case protocol.ToolCallComplete:
 		l.calls = slices.DeleteFunc(l.calls, func(c protocol.ToolCallStarted) bool { return c.ToolCallID == event.ToolCallID })
+	case protocol.SubagentProgress:
+		l.delegated[event.ToolCallID] = &event.Usage
 	case protocol.ApprovalRequired:
 		l.approval = event
 	case protocol.ApprovalDecided, protocol.ApprovalWithdrawn:
@@ -73,15 +77,16 @@ func (l *leftovers) note(envelope protocol.EventEnvelope) {
 // outcomeOf says what is known of an unanswered call. It is never run again.
 func (l *leftovers) outcomeOf(callID string) outcome {
 	started := slices.ContainsFunc(l.calls, func(c protocol.ToolCallStarted) bool { return c.ToolCallID == callID })
-	if started && l.approval.ToolCallID != callID {
-		return outcome{err: tool.Errorf(protocol.Cancelled, "reins stopped during this call, so its outcome is unknown; check its effects before repeating it")}
+	if started && (l.approval.ToolCallID != callID || l.approval.SubagentID != "") {
+		err := tool.Errorf(protocol.Cancelled, "reins stopped during this call, so its outcome is unknown; check its effects before repeating it")
+		return outcome{Result: tool.Result{Metadata: &protocol.ToolMetadata{Usage: l.delegated[callID]}}, err: err}
 	}
 	return outcome{err: tool.Errorf(protocol.Cancelled, "reins stopped before this call ran")}
 }
 
 func (t *thread) closeAbandonedTurn() error {
 	open := t.state.Turn
-	var left leftovers
+	left := leftovers{delegated: map[string]*protocol.Usage{}}
 	if err := t.engine.eachEvent(t.id, open.Seq, t.row.LastSeq, left.note); err != nil {
 		return err
 	}

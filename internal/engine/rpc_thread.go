@@ -30,7 +30,7 @@ func (e *Engine) Register(r *rpc.Registry) {
 	rpc.Handle(r, "thread/rename", "Set a thread's title.", e.renameThread)
 	rpc.Handle(r, "thread/delete", "Delete a thread for good.", e.deleteThread)
 	rpc.Handle(r, "thread/export", "Render a thread as Markdown, or its events as JSON Lines.", e.exportThread)
-	rpc.Handle(r, "thread/usage", "Sum a thread's tokens and cost, turn by turn.", onThread(e, e.usage))
+	rpc.Handle(r, "thread/usage", "Give a thread's tokens, cost and cache misses turn by turn, and what fills its context.", onThread(e, e.usage))
 	rpc.Handle(r, "thread/events", "Read one page of a thread's events.", e.threadEvents)
 	rpc.Handle(r, "thread/submit", "Send an op to a thread. Gives its op_accepted event.", e.submitOp, rpc.Ordered)
 	rpc.Handle(r, "thread/stop", "Finish a thread's accepted work, stop its processes, and wait for that.", e.stopThread)
@@ -80,6 +80,7 @@ func (e *Engine) createThread(_ context.Context, p createParams) (protocol.Threa
 type listParams struct {
 	Workspace string `json:"workspace,omitempty" doc:"only threads of this folder"`
 	Query     string `json:"query,omitempty" doc:"only titles that hold this text"`
+	Parent    string `json:"parent,omitempty" doc:"list this thread's sub-agents, which are otherwise left out"`
 	Limit     uint32 `json:"limit,omitempty" doc:"default 100, at most 10000"`
 	Offset    uint32 `json:"offset,omitempty" doc:"threads to skip"`
 }
@@ -89,7 +90,7 @@ func (e *Engine) listThreads(_ context.Context, p listParams) (protocol.List[pro
 	if err != nil {
 		return nil, err
 	}
-	filter := store.Filter{Query: p.Query, Limit: limit, Offset: int(p.Offset)}
+	filter := store.Filter{Query: p.Query, Parent: p.Parent, Limit: limit, Offset: int(p.Offset)}
 	if p.Workspace != "" {
 		filter.Workspace = e.realPath(p.Workspace)
 	}

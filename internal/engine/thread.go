@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"sync"
+	"time"
 
 	"github.com/reins/reins/internal/store"
 	"github.com/reins/reins/protocol"
@@ -36,6 +37,8 @@ type thread struct {
 	stopping bool
 	// stopper is the session that waits for shutdown_complete.
 	stopper *string
+	// retryAt is when a goal may try a failing provider again.
+	retryAt time.Time
 
 	*journal // nil unless this process owns the thread
 	queue    []protocol.OpEnvelope
@@ -50,6 +53,11 @@ type state struct {
 	// Route is the one last announced.
 	Route      protocol.RouteChanged `json:"route,omitzero"`
 	ShellTurns int                   `json:"shell_turns,omitempty"`
+	Goal       goal                  `json:"goal,omitzero"`
+	Plan       protocol.Plan         `json:"plan,omitzero"`
+	Given      given                 `json:"given,omitzero"`
+	// Break is why the next model call will miss the cache, if it will.
+	Break string `json:"break,omitempty"`
 	// Compacting reports a compaction that has started and not ended.
 	Compacting bool `json:"compacting,omitempty"`
 	// Turn is the open turn. Finding one in a thread that nobody owns means a crash.
@@ -62,9 +70,6 @@ type openTurn struct {
 	// Seq is that of its turn_started.
 	Seq uint64 `json:"seq"`
 }
-
-// standing is what the model must still know after a compaction.
-func (s state) standing() string { return "" }
 
 func stateOf(row store.Thread) (state, error) {
 	s := state{Mode: protocol.ModeAgent}
@@ -135,7 +140,7 @@ func (t *thread) advance() error {
 	case len(t.queue) > 0 && !t.engine.halted.Load() && t.flush() == nil:
 		next := t.queue[0]
 		t.queue = t.queue[1:]
-		t.start(next)
+		t.start(next, nil)
 		return nil
 	case t.stopper != nil:
 		t.closeTools()
@@ -166,6 +171,7 @@ func (t *thread) draining() bool { return t.stopping || t.engine.closing.Load() 
 // interrupt cancels the running job, if there is one.
 func (t *thread) interrupt() {
 	if t.job != nil {
+		t.job.interrupted = true
 		t.job.cancel()
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"math"
 	"os"
 	"path/filepath"
 
@@ -55,7 +56,7 @@ func (e *Engine) describe(row store.Thread) (protocol.Thread, error) {
 		return protocol.Thread{}, err
 	}
 	info := protocol.Thread{
-		ID: row.ID, Title: row.Title, Workspace: row.Workspace, ForkedFrom: row.ForkedFrom,
+		ID: row.ID, Title: row.Title, Workspace: row.Workspace, ForkedFrom: row.ForkedFrom, Parent: row.Parent,
 		CreatedAt: row.CreatedAt, UpdatedAt: row.UpdatedAt, LastSeq: row.LastSeq, Mode: s.Mode,
 		Connection: keys[protocol.KeyConnection], Model: keys[protocol.KeyModel], Busy: s.Turn.ID != "",
 	}
@@ -171,6 +172,9 @@ func (e *Engine) delete(id string) error {
 			return err
 		}
 		defer lock.Unlock()
+		if err := e.deleteChildren(id); err != nil {
+			return err
+		}
 		if err := e.store.Delete(id); err != nil {
 			return err
 		}
@@ -181,4 +185,12 @@ func (e *Engine) delete(id string) error {
 		}
 		return nil
 	})
+}
+
+func (e *Engine) deleteChildren(id string) error {
+	children, err := e.store.Threads(store.Filter{Parent: id, Limit: math.MaxInt32})
+	for i := 0; i < len(children) && err == nil; i++ {
+		err = e.delete(children[i].ID)
+	}
+	return err
 }

@@ -1,9 +1,11 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"strings"
+	"sync/atomic"
 
 	"github.com/reins/reins/internal/provider"
 	"github.com/reins/reins/internal/tool"
@@ -29,7 +31,10 @@ type turn struct {
 	// overflowed reports such a refusal of the present history, and cannotCompact a compaction that failed.
 	overflowed, cannotCompact bool
 	// asking admits one approval at a time.
-	asking chan struct{}
+	asking  chan struct{}
+	repeats repeats
+	// tasks counts the sub-agents started under the turn, at any depth.
+	tasks atomic.Int32
 }
 
 // converse runs a message's turn.
@@ -44,8 +49,8 @@ func (j *job) converse(ctx context.Context, message protocol.SendMessage) error 
 // loop alternates model and tools until neither has more to say.
 func (t *turn) loop(ctx context.Context) error {
 	for range maxModelCalls {
-		if ctx.Err() != nil {
-			return ctx.Err()
+		if err := cmp.Or(ctx.Err(), t.repeats.stuck); err != nil || t.overBudget() {
+			return err
 		}
 		t.admitSteers()
 		reply, err := t.askWithRoom(ctx)

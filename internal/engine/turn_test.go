@@ -34,7 +34,7 @@ func TestATurnWithATool(t *testing.T) {
 	})
 	equal(t, "usage", coretest.All[protocol.TurnUsage](s.Log)[1], protocol.TurnUsage{InputTokens: 30, OutputTokens: 4, PromptCacheHitTokens: new(20)})
 	contains(t, s.Request(1).ToolResults()[0], "hello")
-	equal(t, "tools", s.Request(0).ToolNames(), []string{"bash", "edit", "glob", "grep", "job", "read", "write"})
+	equal(t, "tools", s.Request(0).ToolNames(), []string{"bash", "create_goal", "edit", "get_goal", "glob", "grep", "job", "read", "task", "update_goal", "update_plan", "write"})
 	if size := len(s.Request(0).Body); size >= 8000 {
 		t.Errorf("the first request is %d bytes, want under 8000", size)
 	}
@@ -62,7 +62,7 @@ func TestAModelsMistakesComeBackAsResults(t *testing.T) {
 	s.Turn("go")
 	equal(t, "outcomes", outcomes(s), []string{"not_available", "invalid_input", "invalid_input"})
 	results := s.Request(1).ToolResults()
-	contains(t, results[0], "bash, edit, glob")
+	contains(t, results[0], "glob, grep, job")
 	contains(t, results[1], "path")
 	contains(t, results[2], "did not run")
 	equal(t, "file", s.Read("a"), "")
@@ -183,7 +183,7 @@ func TestATurnStopsAfterAThousandModelCalls(t *testing.T) {
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		_, _ = io.Copy(io.Discard, r.Body)
 		calls++
-		fmt.Fprint(w, `data: {"choices":[{"delta":{"tool_calls":[{"function":{"name":"x","arguments":"{}"}}]},"finish_reason":"tool_calls"}]}`+"\n\n")
+		fmt.Fprintf(w, `data: {"choices":[{"delta":{"tool_calls":[{"function":{"name":"x%d","arguments":"{}"}}]},"finish_reason":"tool_calls"}]}`+"\n\n", calls)
 	}))
 	defer server.Close()
 	w.Configure(`"connection": "loop", "connections": {"loop": {"driver": "openai-compat", "settings": {"baseUrl": "` + server.URL + `/v1"}}}`)

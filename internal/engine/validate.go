@@ -58,17 +58,17 @@ func checkValues(op protocol.Op) error {
 			return checkText("hypothetical_prompt", *o.HypotheticalPrompt, MaxTextBytes)
 		}
 	case protocol.SetGoalStatus:
-		if o.Clear {
-			return unsupported(op, "goals")
+		if !o.Clear {
+			return checkOneOf("status", o.Status, []string{protocol.GoalActive, protocol.GoalPaused, protocol.GoalComplete, protocol.GoalBlocked})
 		}
-		return cmp.Or(checkOneOf("status", o.Status, []string{"active", "paused", "complete", "blocked"}), unsupported(op, "goals"))
-	case protocol.SetGoalObjective, protocol.ContinueGoal:
-		return unsupported(op, "goals")
+	case protocol.SetGoalObjective:
+		return cmp.Or(checkText("objective", o.Objective, maxObjectiveBytes), checkSize("check", o.Check, maxObjectiveBytes),
+			checkMessage(protocol.SendMessage{Content: o.Objective, Mode: cmp.Or(o.Mode, protocol.ModeAgent), AllowedTools: o.AllowedTools}))
 	case protocol.CompactContext:
 		return checkSize("focus", o.Focus, maxFocusBytes)
 	case protocol.Undo, protocol.Redo:
 		return unsupported(op, "undo")
-	case protocol.Cancel, protocol.Shutdown:
+	case protocol.ContinueGoal, protocol.Cancel, protocol.Shutdown:
 	default:
 		return invalid("unknown op %T", op)
 	}

@@ -86,6 +86,13 @@ func (s *Server) Requests() []Request {
 	return slices.Clone(s.requests)
 }
 
+// Forget drops the bodies of the requests so far, so that a long run can measure memory.
+func (s *Server) Forget() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.requests = make([]Request, len(s.requests))
+}
+
 // Await waits for request i, counted from 0.
 func (s *Server) Await(ctx context.Context, i int) (Request, error) {
 	for {

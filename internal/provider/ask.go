@@ -16,8 +16,9 @@ const (
 	// maxAdaptations bounds the refusals that one call learns from.
 	maxAdaptations = 8
 	// maxRetryWait is the longest wait that a provider may ask for. Past it the user decides.
-	maxRetryWait   = time.Minute
-	defaultBackoff = 500 * time.Millisecond
+	maxRetryWait = time.Minute
+	// DefaultBackoff is the wait before a first retry, unless the route sets one.
+	DefaultBackoff = 500 * time.Millisecond
 )
 
 // Observer hears how a call is going, on Ask's goroutine. Any field may be nil.
@@ -108,7 +109,7 @@ func (a *asker) adapt(failure *Error) {
 }
 
 func (a *asker) wait(ctx context.Context, failure *Error) error {
-	delay := cmp.Or(a.model.Route().Backoff, defaultBackoff) << a.retries
+	delay := cmp.Or(a.model.Route().Backoff, DefaultBackoff) << a.retries
 	if failure.Kind == RateLimited && failure.RetryAfter == 0 {
 		delay *= 4 // a limit outlasts a network fault
 	}

@@ -10,6 +10,8 @@ type Thread struct {
 	Leaf string
 	// State belongs to the engine.
 	State []byte
+	// Parent is set on a sub-agent's thread.
+	Parent string
 }
 
 // Event is an encoded event envelope.
@@ -55,10 +57,10 @@ type Batch struct {
 func (s *Store) Commit(b *Batch) error {
 	var w write
 	t := b.Thread
-	w.add(`INSERT INTO threads VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET
+	w.add(`INSERT INTO threads VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET
 		title = iif(title = '', excluded.title, title), updated_at = excluded.updated_at,
 		last_seq = excluded.last_seq, leaf = excluded.leaf, state = excluded.state`,
-		t.ID, t.Workspace, t.Title, t.ForkedFrom, t.CreatedAt, t.UpdatedAt, t.LastSeq, t.Leaf, t.State)
+		t.ID, t.Workspace, t.Title, t.ForkedFrom, t.CreatedAt, t.UpdatedAt, t.LastSeq, t.Leaf, t.State, t.Parent)
 	for _, e := range b.Events {
 		w.add(`INSERT INTO events VALUES (?, ?, ?)`, t.ID, e.Seq, e.Data)
 	}

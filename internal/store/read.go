@@ -10,7 +10,7 @@ import (
 var ErrNoThread = errors.New("no such thread")
 
 func threadFields(t *Thread) []any {
-	return []any{&t.ID, &t.Workspace, &t.Title, &t.ForkedFrom, &t.CreatedAt, &t.UpdatedAt, &t.LastSeq, &t.Leaf, &t.State}
+	return []any{&t.ID, &t.Workspace, &t.Title, &t.ForkedFrom, &t.CreatedAt, &t.UpdatedAt, &t.LastSeq, &t.Leaf, &t.State, &t.Parent}
 }
 
 // Thread returns a thread's row, or ErrNoThread.
@@ -28,6 +28,8 @@ func (s *Store) Thread(id string) (Thread, error) {
 // Filter narrows a list of threads. An empty Workspace or Query matches all.
 type Filter struct {
 	Workspace string
+	// Parent picks the sub-agents of a thread. Without it, none is listed.
+	Parent string
 	// Query is looked for in the title, ignoring ASCII case.
 	Query         string
 	Limit, Offset int
@@ -35,8 +37,8 @@ type Filter struct {
 
 // Threads lists threads, the most recently used first.
 func (s *Store) Threads(f Filter) ([]Thread, error) {
-	return collect(s, threadFields, `SELECT * FROM threads WHERE ?1 IN ('', workspace) AND instr(lower(title), lower(?2))
-		ORDER BY updated_at DESC, rowid DESC LIMIT ?3 OFFSET ?4`, f.Workspace, f.Query, f.Limit, f.Offset)
+	return collect(s, threadFields, `SELECT * FROM threads WHERE ?1 IN ('', workspace) AND instr(lower(title), lower(?2)) AND parent = ?5
+		ORDER BY updated_at DESC, rowid DESC LIMIT ?3 OFFSET ?4`, f.Workspace, f.Query, f.Limit, f.Offset, f.Parent)
 }
 
 // Events returns up to limit events that follow since, in order.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"math"
 	"os"
 	"strings"
 	"time"
@@ -27,6 +28,8 @@ type execFlags struct {
 	threadFlags
 	json, failOnDenied   bool
 	outputSchema, dryRun string
+	pursue               bool
+	goal                 headless.Goal
 }
 
 func (a *app) execCommand() *cobra.Command {
@@ -43,7 +46,8 @@ denied, and listed at the end.
 Exit codes: 0 done, 1 failed, 2 usage, 75 provider unreachable, 130 interrupted.`,
 		Example: `  reins exec "why does the build fail?"
   git diff | reins exec --mode plan "review this change"
-  reins exec --continue --approval bypass "fix it and run the tests"`,
+  reins exec --continue --approval bypass "fix it and run the tests"
+  reins exec --goal --check 'go test ./...' --max-cost 5 "port the parser to the new API"`,
 		RunE: func(cmd *cobra.Command, args []string) error { return a.exec(cmd, f, args) },
 	}
 	f.register(cmd)
@@ -53,11 +57,35 @@ Exit codes: 0 done, 1 failed, 2 usage, 75 provider unreachable, 130 interrupted.
 	flags.BoolVar(&f.failOnDenied, "fail-on-denied", false, "exit 1 if any tool call was denied")
 	flags.Var(oneOf(&f.dryRun, "manifest", "full"), "dry-run", "send nothing; print the request's manifest, or with =full its exact body")
 	flags.Lookup("dry-run").NoOptDefVal = "manifest"
+	flags.BoolVar(&f.pursue, "goal", false, "work on the prompt turn after turn until it is met; with no prompt, resume the thread's goal")
+	flags.StringVar(&f.goal.Check, "check", "", "the goal is complete only once `COMMAND` exits 0")
+	flags.Uint64Var(&f.goal.TokenBudget, "token-budget", 0, "pause the goal once it has used `N` tokens")
+	flags.UintVar(&a.options.Limits.Calls, "max-turns", 0, "stop after `N` model calls, those of sub-agents included")
+	flags.Float64Var(&a.options.Limits.CostUSD, "max-cost", 0, "make no further model call once the run has cost `USD`")
 	return cmd
+}
+
+// conflict says which of exec's flags make no sense as given.
+func (f execFlags) conflict(maxCost float64) error {
+	switch {
+	case !f.pursue && f.goal != headless.Goal{}:
+		return errors.New("--check and --token-budget belong to a goal; add --goal")
+	case f.pursue && f.outputSchema+f.dryRun != "":
+		return errors.New("--goal cannot go with --output-schema or --dry-run; leave one out")
+	case maxCost < 0 || math.IsNaN(maxCost):
+		return errors.New("--max-cost must be a positive number of dollars")
+	}
+	return nil
 }
 
 func (a *app) exec(cmd *cobra.Command, f execFlags, args []string) (err error) {
 	task := headless.Task{JSON: f.json, FailOnDenied: f.failOnDenied}
+	if err := f.conflict(a.options.Limits.CostUSD); err != nil {
+		return usageError(err)
+	}
+	if f.pursue {
+		task.Goal = &f.goal
+	}
 	if f.outputSchema != "" {
 		if task.Schema, err = headless.LoadSchema(f.outputSchema); err != nil {
 			return usageError(err)
@@ -66,6 +94,9 @@ func (a *app) exec(cmd *cobra.Command, f execFlags, args []string) (err error) {
 	prompt, err := a.readPrompt(args)
 	if err != nil {
 		return usageError(err)
+	}
+	if resumesGoal := f.pursue && (f.resume || f.thread != ""); prompt == "" && !resumesGoal {
+		return usageError(errors.New("there is no prompt; give one as an argument, or pipe it in"))
 	}
 	ctx, stop := interruptible(cmd.Context())
 	defer stop()
@@ -103,7 +134,7 @@ func exitFor(err error) error {
 	return err
 }
 
-// readPrompt joins the arguments and whatever is piped in.
+// readPrompt joins the arguments and whatever is piped in. It gives "" if that is blank.
 func (a *app) readPrompt(args []string) (string, error) {
 	prompt := strings.Join(args, " ")
 	if prompt == "-" || !isTerminal(a.stdin) {
@@ -127,7 +158,7 @@ func (a *app) readPrompt(args []string) (string, error) {
 		prompt += piped
 	}
 	if strings.TrimSpace(prompt) == "" {
-		return "", errors.New("there is no prompt; give one as an argument, or pipe it in")
+		return "", nil
 	}
 	return prompt, nil
 }

@@ -39,6 +39,9 @@ func (d *driver) perform(ctx context.Context, op protocol.Op) (string, error) {
 		return "", err
 	}
 	w := watch{opID: envelope.OpID}
+	if _, isGoal := op.(protocol.SetGoalObjective); isGoal {
+		w.goal = &goalWatch{}
+	}
 	var stopped error // why the op is being cancelled
 	for !w.done {
 		event, err := d.next(ctx)
@@ -59,6 +62,9 @@ func (d *driver) perform(ctx context.Context, op protocol.Op) (string, error) {
 			}
 		}
 		w.note(event)
+		if w.goal != nil {
+			w.done, w.err = w.goal.note(event.Event, w.opID, stopped != nil)
+		}
 	}
 	return strings.TrimSpace(w.reply.String()), cmp.Or(stopped, w.err)
 }
@@ -107,8 +113,10 @@ type watch struct {
 	opID, turnID string
 	// reply is the text of the latest model call.
 	reply strings.Builder
-	done  bool
-	err   error
+	// goal, if set, decides when the op is done.
+	goal *goalWatch
+	done bool
+	err  error
 }
 
 func (w *watch) note(envelope protocol.EventEnvelope) {

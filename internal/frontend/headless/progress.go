@@ -2,7 +2,6 @@ package headless
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"io"
 	"strings"
@@ -36,16 +35,21 @@ type progress struct {
 	denied []string
 	usage  protocol.Usage
 	began  bool
+	// goal and activity are what was last shown of the goal, and of each task call's sub-agent.
+	goal     string
+	activity map[string]string
 }
 
 func newProgress(s Streams, threadID string) *progress {
-	return &progress{out: s.Progress, live: s.Live, colour: s.Colour, threadID: threadID, calls: map[string]string{}}
+	return &progress{out: s.Progress, live: s.Live, colour: s.Colour, threadID: threadID, calls: map[string]string{}, activity: map[string]string{}}
 }
 
 func (p *progress) show(event protocol.Event) {
 	switch e := event.(type) {
 	case protocol.TurnStarted:
-		p.began = true
+		if p.began = true; p.goal != "" {
+			p.showAside()
+		}
 		p.held.Reset()
 	case protocol.RouteChanged:
 		p.line(dim, "model: "+e.Model+" on "+e.Connection)
@@ -61,11 +65,38 @@ func (p *progress) show(event protocol.Event) {
 		p.output(e.Delta, func(string) string { return dim })
 	case protocol.ToolCallComplete:
 		p.endCall(e)
+	case protocol.CompactionCompleted:
+		p.line(dim, e.Message)
+	case protocol.CompactionFailed:
+		p.line(red, e.Message)
+	case protocol.GoalUpdated:
+		p.showGoal(e.Snapshot)
+	case protocol.PlanUpdated:
+		for _, step := range e.Plan.Steps {
+			p.line(plain, "  "+step.Box()+" "+step.Step)
+		}
+	case protocol.SubagentProgress:
+		p.showSubagent(e)
 	case protocol.TurnUsage:
 		p.usage.InputTokens += e.InputTokens
 		p.usage.OutputTokens += e.OutputTokens
 		p.usage.CacheHitTokens += *cmp.Or(e.PromptCacheHitTokens, new(int))
 		p.usage.CostUSD += *cmp.Or(e.CostUSD, new(float64))
+	}
+}
+
+// showGoal prints each new state of the goal, and each continuation.
+func (p *progress) showGoal(g protocol.Goal) {
+	if state := fmt.Sprintf("turn %d, %s", g.ContinuationCount, g.State()); state != p.goal && g.ContinuationCount > 0 {
+		p.goal = state
+		p.line(dim, text.Line(fmt.Sprintf("goal: %d tokens used, %s", g.TokensUsed, state), 2*lineRunes))
+	}
+}
+
+func (p *progress) showSubagent(e protocol.SubagentProgress) {
+	if line := "  " + e.Description + ": " + e.Activity; e.Activity != "" && line != p.activity[e.ToolCallID] {
+		p.activity[e.ToolCallID] = line
+		p.line(dim, line)
 	}
 }
 
@@ -80,15 +111,17 @@ func (p *progress) delta(e protocol.ResponseDelta) {
 	}
 }
 
-func (p *progress) startCall(e protocol.ToolCallStarted) {
+// showAside prints the text held so far, which has turned out not to be the answer.
+func (p *progress) showAside() {
 	if aside := strings.TrimSpace(p.held.String()); aside != "" {
 		p.line(plain, aside)
 	}
 	p.held.Reset()
-	var input struct{ Command, Pattern, Path string }
-	_ = json.Unmarshal(e.Input, &input) // other shapes are shown as JSON
-	subject := cmp.Or(strings.TrimSpace(input.Command+" "+input.Pattern+" "+input.Path), string(e.Input))
-	p.calls[e.ToolCallID], p.shown = text.Line(e.ToolName+" "+subject, lineRunes), 0
+}
+
+func (p *progress) startCall(e protocol.ToolCallStarted) {
+	p.showAside()
+	p.calls[e.ToolCallID], p.shown = text.Line(e.Headline(), lineRunes), 0
 	p.line(bold, "> "+p.calls[e.ToolCallID])
 }
 
@@ -96,6 +129,9 @@ func (p *progress) endCall(e protocol.ToolCallComplete) {
 	headline := p.calls[e.ToolCallID]
 	delete(p.calls, e.ToolCallID)
 	result, detail := e.Result, cmp.Or(e.Result.Metadata, &protocol.ToolMetadata{})
+	if delete(p.activity, e.ToolCallID); detail.Usage != nil {
+		p.usage.Add(*detail.Usage)
+	}
 	if _, hunks, ok := strings.Cut(detail.Diff, "\n@@"); ok {
 		p.output("@@"+hunks, diffStyle)
 	}
@@ -152,11 +188,8 @@ func (p *progress) summarize(w io.Writer) {
 		return
 	}
 	summary := "thread: " + p.threadID
-	if u := p.usage; u.InputTokens > 0 {
-		summary += fmt.Sprintf(" · %d tokens in (%d cached), %d out", u.InputTokens, u.CacheHitTokens, u.OutputTokens)
-	}
-	if p.usage.CostUSD > 0 {
-		summary += fmt.Sprintf(" · $%.4f", p.usage.CostUSD)
+	if p.usage.InputTokens > 0 {
+		summary += " · " + p.usage.String()
 	}
 	p.line(dim, summary)
 }

@@ -24,6 +24,7 @@ type Task struct {
 	// ThreadID is the thread to resume, or empty for a new one.
 	ThreadID string
 	Message  protocol.SendMessage
+	Goal     *Goal
 	// Schema, if set, is what the answer must fit.
 	Schema *Schema
 	// Check, if set, is a command that must then succeed.
@@ -80,6 +81,9 @@ func Run(ctx context.Context, c *client.Client, task Task, streams Streams) erro
 // converse sends the task's message, and then any corrections that its schema calls for.
 func (d *driver) converse(ctx context.Context, task Task) (string, error) {
 	message := task.Message
+	if task.Goal != nil {
+		return d.pursue(ctx, message, *task.Goal)
+	}
 	if task.Schema == nil {
 		return d.perform(ctx, message)
 	}

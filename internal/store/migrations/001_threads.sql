@@ -7,7 +7,8 @@ CREATE TABLE threads (
     updated_at  INTEGER NOT NULL,
     last_seq    INTEGER NOT NULL,
     leaf        TEXT NOT NULL, -- the entry that the conversation ends at
-    state       BLOB NOT NULL
+    state       BLOB NOT NULL,
+    parent      TEXT NOT NULL -- the thread whose task call made this one, or ''
 );
 
 -- The log, as the bytes that clients receive.

@@ -1,0 +1,102 @@
+package engine
+
+import (
+	"fmt"
+	"sync"
+
+	"github.com/reins/reins/internal/provider"
+	"github.com/reins/reins/protocol"
+)
+
+// Limits bound all that an engine's threads use together, sub-agents and compaction included. Zero means no limit.
+type Limits struct {
+	Calls   uint
+	CostUSD float64
+}
+
+// meter holds an engine to its limits. It is safe for concurrent use.
+type meter struct {
+	mu    sync.Mutex
+	calls uint
+	cost  float64
+	// unpriced reports a call whose cost is not known.
+	unpriced bool
+}
+
+// admit counts a model call that is about to be made, or refuses it.
+func (m *meter) admit(limits Limits) error {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	switch {
+	case limits.Calls > 0 && m.calls >= limits.Calls:
+		return refuse(protocol.CodeLimitReached, "stopped after %d model calls, the limit that --max-turns sets; resume the thread to go on", m.calls)
+	case limits.CostUSD > 0 && m.unpriced:
+		return refuse(protocol.CodeLimitReached, `--max-cost cannot be kept to, since this model's price is not known; set "price" in its connection's settings`)
+	case limits.CostUSD > 0 && m.cost >= limits.CostUSD:
+		return refuse(protocol.CodeLimitReached, "stopped at $%.4f, since --max-cost is $%g; resume the thread to go on", m.cost, limits.CostUSD)
+	}
+	m.calls++
+	return nil
+}
+
+func (m *meter) add(used provider.Usage) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.cost += usageOf(used).CostUSD
+	m.unpriced = m.unpriced || used.CostUSD == nil
+}
+
+// charge counts a model call toward the limits, every parent's task call, and the goal.
+func (t *turn) charge(used provider.Usage) {
+	t.thread.engine.meter.add(used)
+	if !used.Estimated {
+		t.emit(protocol.TurnUsage{InputTokens: used.Input, OutputTokens: used.Output, PromptCacheHitTokens: used.CacheRead, CostUSD: used.CostUSD})
+	}
+	for ; t.parent != nil; t = t.parent.turn {
+		t.parent.report(func(p *protocol.SubagentProgress) { p.Usage.Add(usageOf(used)) })
+	}
+	t.locked(func(th *thread) {
+		now := th.engine.opts.Now()
+		if g := &th.state.Goal; g.active() {
+			g.Tokens += uint64(used.Input + used.Output)
+			g.Time += now.Sub(t.charged)
+		}
+		t.charged = now
+	})
+}
+
+// A model is warned at its warnRepeats-th failure of the same call, and stopped at its maxRepeats-th.
+const (
+	warnRepeats = 3
+	maxRepeats  = 5
+)
+
+// repeats counts the failures of each call since the turn last changed anything.
+type repeats struct {
+	failures map[string]int
+	// stuck is set once the turn must stop.
+	stuck error
+}
+
+// count notes how a call ended, and returns a warning for the model, or "".
+func (r *repeats) count(call provider.Call, failed, changes bool) string {
+	key := digest([]byte(call.Name + string(call.Arguments)))
+	switch {
+	case r.failures == nil, !failed && changes:
+		r.failures = map[string]int{}
+	case !failed:
+		delete(r.failures, key)
+	}
+	if !failed {
+		return ""
+	}
+	r.failures[key]++
+	n := r.failures[key]
+	if n >= maxRepeats {
+		r.stuck = fmt.Errorf("the model made the same failing %.80s call %d times, so it was stopped; tell it what to try instead", call.Name, n)
+	}
+	if n < warnRepeats {
+		return ""
+	}
+	return fmt.Sprintf("\n\n[This same call has now failed %d times, with nothing changed in between. Try something else: the turn is stopped at %d.]", n, maxRepeats)
+}

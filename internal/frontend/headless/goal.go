@@ -1,0 +1,91 @@
+package headless
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/reins/reins/protocol"
+)
+
+// Goal makes a task's message an objective. With no message, the thread's own goal is taken up again.
+type Goal struct {
+	// Check and TokenBudget are as in protocol.SetGoalObjective. Zero means none, or the resumed goal's.
+	Check       string
+	TokenBudget uint64
+}
+
+// pursue sets the goal and follows it to its end.
+func (d *driver) pursue(ctx context.Context, message protocol.SendMessage, goal Goal) (string, error) {
+	op := protocol.SetGoalObjective{Objective: message.Content, Check: goal.Check, Mode: message.Mode, AllowedTools: message.AllowedTools}
+	if op.Objective == "" {
+		var old protocol.Goal
+		if err := d.client.Call(ctx, "goal/get", nil, &old); err != nil {
+			return "", err
+		}
+		if old.Objective == nil || old.Status == protocol.GoalComplete {
+			return "", errors.New("the thread has no unfinished goal; give the objective as the prompt")
+		}
+		op.Objective, op.Check, op.TokenBudget = *old.Objective, cmp.Or(op.Check, old.Check), old.TokenBudget
+	}
+	if goal.TokenBudget > 0 {
+		op.TokenBudget = &goal.TokenBudget
+	}
+	if err := d.chooseRoute(ctx, message); err != nil {
+		return "", err
+	}
+	return d.perform(ctx, op)
+}
+
+// chooseRoute makes a message's route the thread's, which is where a goal's turns find theirs.
+func (d *driver) chooseRoute(ctx context.Context, message protocol.SendMessage) (err error) {
+	if connection := message.ModelProvider; connection != nil {
+		err = cmp.Or(
+			d.client.Call(ctx, "kv/set", map[string]string{"key": protocol.KeyConnection, "value": *connection}, nil),
+			d.client.Call(ctx, "kv/clear", map[string]string{"key": protocol.KeyModel}, nil))
+	}
+	if err == nil && message.Model != nil {
+		err = d.client.Call(ctx, "kv/set", map[string]string{"key": protocol.KeyModel, "value": *message.Model}, nil)
+	}
+	return err
+}
+
+// goalWatch follows a goal through its turns.
+type goalWatch struct {
+	set, inTurn bool
+	goal        protocol.Goal
+	// failure is the error of the latest turn, if it had one.
+	failure protocol.Error
+}
+
+// note reports whether the goal has ended, or gone idle after a cancel, and how.
+func (g *goalWatch) note(event protocol.Event, opID string, cancelled bool) (done bool, err error) {
+	switch e := event.(type) {
+	case protocol.OpAccepted:
+		done = g.set && cancelled && !g.inTurn
+		g.set = g.set || e.OpID == opID
+	case protocol.TurnStarted:
+		g.inTurn, g.failure = true, protocol.Error{}
+	case protocol.TurnComplete:
+		g.inTurn, done = false, cancelled
+	case protocol.Error:
+		if g.failure = e; e.Code == protocol.CodeStorageFailed {
+			return true, e
+		}
+	case protocol.GoalUpdated:
+		if g.set {
+			g.goal = e.Snapshot
+		}
+	}
+	if g.inTurn || g.goal.Status == "" || g.goal.Status == protocol.GoalActive {
+		return done, nil
+	}
+	if g.goal.Status == protocol.GoalComplete {
+		return true, nil
+	}
+	if g.failure.Message == "" {
+		g.failure.Message = fmt.Sprintf("the goal is %s; resume it with `reins exec --continue --goal`", g.goal.State())
+	}
+	return true, g.failure
+}
