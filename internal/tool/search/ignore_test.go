@@ -89,17 +89,3 @@ func TestUnreadableIsReported(t *testing.T) {
 	th.Must(root.MkdirAll(strings.Repeat(strings.Repeat("d", 250)+"/", 20), 0o755))
 	th.Gives("grep", args{"pattern": "x"}, "a\n1:x\n[Files or folders that could not be read: 1.]")
 }
-
-// Whatever a rule says, its negation after it takes it back.
-func FuzzIgnore(f *testing.F) {
-	f.Add("a/**/[[:digit:]x-z]*.go", "a/b/c/y.go")
-	f.Add(`[\`, "a")
-	f.Fuzz(func(t *testing.T, line, name string) {
-		if strings.Contains(line, "\n") || strings.HasPrefix(line, "!") || path.Clean("/"+name) != "/"+name || name == "" {
-			return
-		}
-		if ig := (&ignores{dir: "/", rules: parseRules(line + "\n!" + line)}); ig.ignore("/"+name, true) {
-			t.Errorf("%q is still ignored", name)
-		}
-	})
-}

@@ -11,6 +11,8 @@ import (
 	"slices"
 	"strings"
 	"sync"
+
+	"github.com/reins/reins/internal/ignore"
 )
 
 const anyDepth = math.MaxInt
@@ -63,7 +65,7 @@ func walk(ctx context.Context, root string, depth int) iter.Seq[entry] {
 				}
 			})
 		}
-		w.visit(ctx, list(entry{path: root}, inherited(root)), depth, yield)
+		w.visit(ctx, list(entry{path: root}, ignore.Inherited(root)), depth, yield)
 	}
 }
 
@@ -102,26 +104,20 @@ func (w walker) visit(ctx context.Context, children []child, depth int, yield fu
 }
 
 // list returns what dir holds and does not ignore.
-func list(dir entry, rules *ignores) []child {
+func list(dir entry, rules *ignore.Rules) []child {
 	found, err := os.ReadDir(dir.path)
 	if err != nil {
 		dir.err = err
 		return []child{{entry: dir}}
 	}
-	has := func(name string) bool {
+	rules = rules.Enter(dir.path, func(name string) bool {
 		return slices.ContainsFunc(found, func(e fs.DirEntry) bool { return e.Name() == name })
-	}
-	if has(".git") {
-		rules = excludes(dir.path) // a repository's rules start afresh
-	}
-	if has(".gitignore") {
-		rules = rules.with(dir.path, filepath.Join(dir.path, ".gitignore"))
-	}
+	})
 	prefix, rel := withSeparator(dir.path), strings.TrimPrefix(dir.rel+"/", "/")
 	children := make([]child, 0, len(found))
 	for _, e := range found {
 		c := child{entry: entry{path: prefix + e.Name(), rel: rel + e.Name(), kind: e.Type()}}
-		if e.Name() == ".git" || c.kind&^(fs.ModeDir|fs.ModeSymlink) != 0 || rules.ignore(c.path, e.IsDir()) {
+		if e.Name() == ".git" || c.kind&^(fs.ModeDir|fs.ModeSymlink) != 0 || rules.Ignore(c.path, e.IsDir()) {
 			continue
 		}
 		if folder := c.entry; e.IsDir() {

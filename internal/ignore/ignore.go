@@ -1,4 +1,5 @@
-package search
+// Package ignore reads .gitignore files as git does.
+package ignore
 
 import (
 	"path/filepath"
@@ -9,11 +10,14 @@ import (
 	"github.com/reins/reins/internal/text"
 )
 
-const maxIgnoreBytes = 1 << 20
+const (
+	maxIgnoreBytes = 1 << 20
+	separator      = string(filepath.Separator)
+)
 
-// ignores is one ignore file, linked to those that it overrides. Nil ignores nothing.
-type ignores struct {
-	parent *ignores
+// Rules is one ignore file, linked to those that it overrides. Nil ignores nothing.
+type Rules struct {
+	parent *Rules
 	dir    string // with a trailing separator
 	rules  []rule
 }
@@ -26,9 +30,9 @@ type rule struct {
 	anchored, negated, dirOnly bool
 }
 
-// inherited returns the rules that the folders above dir lay on it. A folder
+// Inherited returns the rules that the folders above dir lay on it. A folder
 // that they ignore was asked for by name, so it gets none.
-func inherited(dir string) *ignores {
+func Inherited(dir string) *Rules {
 	at := fspath.RepoRoot(dir)
 	if at == dir {
 		return nil
@@ -36,16 +40,27 @@ func inherited(dir string) *ignores {
 	rules := excludes(at)
 	for name := range strings.SplitSeq(fspath.Short(at, dir), "/") {
 		rules = rules.with(at, filepath.Join(at, ".gitignore"))
-		if at = filepath.Join(at, name); rules.ignore(at, true) {
+		if at = filepath.Join(at, name); rules.Ignore(at, true) {
 			rules = nil
 		}
 	}
 	return rules
 }
 
+// Enter returns the rules for what dir holds. Has reports whether it holds a name.
+func (ig *Rules) Enter(dir string, has func(name string) bool) *Rules {
+	if has(".git") {
+		ig = excludes(dir) // a repository's rules start afresh
+	}
+	if has(".gitignore") {
+		ig = ig.with(dir, filepath.Join(dir, ".gitignore"))
+	}
+	return ig
+}
+
 // excludes returns the rules of a repository's info/exclude, which a linked
 // worktree shares with its main one.
-func excludes(repo string) *ignores {
+func excludes(repo string) *Rules {
 	follow := func(from, to string) string {
 		if to = strings.TrimSpace(to); filepath.IsAbs(to) {
 			return to
@@ -57,7 +72,7 @@ func excludes(repo string) *ignores {
 		git = follow(repo, target)
 		git = follow(git, readSmall(filepath.Join(git, "commondir")))
 	}
-	return (*ignores)(nil).with(repo, filepath.Join(git, "info", "exclude"))
+	return (*Rules)(nil).with(repo, filepath.Join(git, "info", "exclude"))
 }
 
 // readSmall returns a regular file's text, or "" if it cannot be had.
@@ -72,12 +87,12 @@ func readSmall(path string) string {
 }
 
 // with adds the rules in file, which are relative to dir.
-func (ig *ignores) with(dir, file string) *ignores {
+func (ig *Rules) with(dir, file string) *Rules {
 	rules := parseRules(readSmall(file))
 	if len(rules) == 0 {
 		return ig
 	}
-	return &ignores{parent: ig, dir: withSeparator(dir), rules: rules}
+	return &Rules{parent: ig, dir: strings.TrimSuffix(dir, separator) + separator, rules: rules}
 }
 
 func parseRules(content string) []rule {
@@ -109,8 +124,8 @@ func trimSpaces(line string) string {
 	return trimmed
 }
 
-// ignore reports whether git ignores a path whose folder it does not.
-func (ig *ignores) ignore(path string, isDir bool) bool {
+// Ignore reports whether git ignores a path whose folder it does not.
+func (ig *Rules) Ignore(path string, isDir bool) bool {
 	for ; ig != nil; ig = ig.parent {
 		folder, name := filepath.Split(path[len(ig.dir):])
 		for _, r := range slices.Backward(ig.rules) {
