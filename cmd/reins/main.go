@@ -5,6 +5,10 @@ import (
 	"os"
 
 	"github.com/reins/reins/internal/frontend/cli"
+	"github.com/reins/reins/internal/sandbox"
 )
 
-func main() { os.Exit(cli.Main()) }
+func main() {
+	sandbox.RunIfHelper()
+	os.Exit(cli.Main())
+}

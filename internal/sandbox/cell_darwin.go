@@ -1,0 +1,86 @@
+package sandbox
+
+import (
+	"fmt"
+	"maps"
+	"net"
+	"os"
+	"os/exec"
+	"slices"
+	"strings"
+	"syscall"
+)
+
+const sandboxExec = "/usr/bin/sandbox-exec"
+
+// baseProfile refuses all but running programs, reading, and loopback. In a
+// profile, the last rule that matches decides.
+const baseProfile = `(version 1)
+(deny default)
+(allow process-exec process-fork file-read* sysctl-read ipc-posix-sem ipc-posix-shm pseudo-tty user-preference-read)
+(allow signal process-info* (target same-sandbox))
+(allow mach-lookup (global-name "com.apple.system.opendirectoryd.libinfo" "com.apple.system.opendirectoryd.membership"
+  "com.apple.bsd.dirhelper" "com.apple.trustd.agent" "com.apple.system.logger" "com.apple.system.notification_center"))
+(allow file-write-data file-ioctl (literal "/dev/null" "/dev/zero" "/dev/ptmx" "/dev/dtracehelper") (subpath "/dev/fd"))
+(allow system-socket (socket-domain AF_UNIX))
+(allow network-bind network-inbound (local ip "localhost:*"))
+(allow network-outbound (remote ip "localhost:*"))
+`
+
+// cell is a layout for sandbox-exec, and the proxy's listener.
+type cell struct {
+	listeners []net.Listener
+	layout    layout
+}
+
+func openCell(_ string, l layout) (*cell, error) {
+	c := &cell{layout: l}
+	if out, err := exec.Command(sandboxExec, append(c.arguments(nil), "/usr/bin/true")...).CombinedOutput(); err != nil {
+		return nil, &Unavailable{fmt.Sprintf("sandbox-exec failed (%v: %.200s)", err, strings.TrimSpace(string(out))), "run reins outside any other sandbox"}
+	}
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	c.listeners = []net.Listener{listener}
+	return c, err
+}
+
+// arguments pass paths as parameters, so that none is ever read as part of the profile.
+func (c *cell) arguments(all covers) (args []string) {
+	profile := baseProfile
+	rule := func(format, path string) {
+		name := fmt.Sprintf("P%d", len(args))
+		args = append(args, "-D"+name+"="+path)
+		profile += fmt.Sprintf(format, `(param "`+name+`")`) + "\n"
+	}
+	for _, dir := range c.layout.writable {
+		rule("(allow file-write* (subpath %s))", dir)
+	}
+	rule("(allow network-bind network-outbound (subpath %s))", c.layout.temp)
+	for _, path := range slices.Sorted(maps.Keys(all)) {
+		switch all[path] {
+		case pinned:
+			rule("(deny file-write-unlink (literal %s))", path)
+		case readOnly:
+			rule("(deny file-write* (subpath %s))", path)
+		default:
+			rule("(deny file-read* file-write* (subpath %s))", path)
+		}
+	}
+	return append(args, "-p", profile, "--")
+}
+
+func (c *cell) start(command Command, dir string, all covers, out *os.File) (Process, error) {
+	cmd := exec.Command(sandboxExec, slices.Concat(c.arguments(all), []string{command.Path}, command.Argv[1:])...)
+	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr, cmd.SysProcAttr = dir, command.Environ, out, out, &syscall.SysProcAttr{Setsid: true}
+	if err := cmd.Start(); err != nil {
+		return Process{}, err
+	}
+	return Process{Pid: cmd.Process.Pid, Wait: func() syscall.WaitStatus {
+		if _ = cmd.Wait(); cmd.ProcessState == nil {
+			return syscall.WaitStatus(syscall.SIGKILL)
+		}
+		return cmd.ProcessState.Sys().(syscall.WaitStatus)
+	}}, nil
+}
+
+func (*cell) alive() bool { return true }
+func (*cell) close()      {}

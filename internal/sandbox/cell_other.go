@@ -1,0 +1,23 @@
+//go:build !linux && !darwin
+
+package sandbox
+
+import (
+	"errors"
+	"net"
+	"os"
+	"runtime"
+)
+
+// cell never opens on this system.
+type cell struct{ listeners []net.Listener }
+
+func openCell(string, layout) (*cell, error) {
+	return nil, &Unavailable{"there is no sandbox for " + runtime.GOOS, "on Windows, run reins under WSL 2"}
+}
+
+func (*cell) start(Command, string, covers, *os.File) (Process, error) {
+	return Process{}, errors.ErrUnsupported
+}
+func (*cell) alive() bool { return false }
+func (*cell) close()      {}

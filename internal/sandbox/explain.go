@@ -1,0 +1,45 @@
+package sandbox
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+)
+
+const wayOut = "; if the command needs more, run it again with unsandboxed: true, which asks the user"
+
+// Finish tidies up after a command, and returns notes that tell the model
+// what the sandbox did or may have done to it.
+func (p *Plan) Finish(line, output string, failed bool) []string {
+	notes := p.sweep()
+	lower := strings.ToLower(output)
+	says := func(phrases ...string) bool {
+		return slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(lower, phrase) })
+	}
+	switch hidden := p.hiddenIn(line); {
+	case hidden != "":
+		notes = append(notes, "the sandbox hides "+hidden+wayOut)
+	case says(": read-only file system"), failed && says("read-only file system", "permission denied", "operation not permitted", "resource busy"):
+		notes = append(notes, fmt.Sprintf("the sandbox may be the cause: commands can change only %s and $TMPDIR, "+
+			"and not git's config and hooks, .reins, .mcp.json or what a deny rule names; credentials and the machine's sockets are hidden%s",
+			strings.Join(p.limits.Writable, ", "), wayOut))
+	case failed && says("network is unreachable", "could not resolve", "name resolution", "eai_again", "connection refused",
+		"econnrefused", "couldn't connect", "could not connect", "cannot connect", "failed to connect"):
+		notes = append(notes, "the sandbox may be the cause: it has a localhost of its own, hides the machine's sockets, "+
+			"and reaches other hosts only through $HTTPS_PROXY"+wayOut)
+	}
+	return notes
+}
+
+// hiddenIn returns a hidden path that a command line spells out.
+func (p *Plan) hiddenIn(line string) string {
+	if home := p.layout.home; home != "" {
+		line = strings.NewReplacer("~/", home+"/", "$HOME/", home+"/", "${HOME}/", home+"/").Replace(line)
+	}
+	for word := range strings.FieldsFuncSeq(line, func(r rune) bool { return strings.ContainsRune(" \t\n\"'=<>;|&()", r) }) {
+		if i := slices.IndexFunc(p.limits.Hidden, func(dir string) bool { return under(dir, word) }); i >= 0 {
+			return p.limits.Hidden[i]
+		}
+	}
+	return ""
+}

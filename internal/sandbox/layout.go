@@ -1,0 +1,97 @@
+package sandbox
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"fmt"
+	"net/url"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/reins/reins/internal/fspath"
+	"github.com/reins/reins/internal/tool"
+)
+
+// layout is the part of the limits that is fixed when a cell opens.
+type layout struct {
+	// writable includes temp and cache.
+	writable    []string
+	temp, cache string
+	home        string
+	path        []string
+	ports       []int
+	// denied is here because a cell can gain covers, but not lose them.
+	denied []tool.Denied
+}
+
+func (o Options) layoutFor(limits tool.Limits) layout {
+	l := layout{
+		temp: o.TempDir, cache: filepath.Join(o.TempDir, "cache"), home: realHome(o.Environ),
+		path: filepath.SplitList(getenv(o.Environ, "PATH")), ports: limits.Ports, denied: limits.Denied,
+	}
+	if caches := cmp.Or(getenv(o.Environ, "XDG_CACHE_HOME"), filepath.Join(l.home, ".cache")); filepath.IsAbs(caches) {
+		project := limits.Writable[0] // one project's commands must not poison another's either
+		l.cache = filepath.Join(fspath.Resolve(caches), "reins", fmt.Sprintf("%.32s-%.6x", filepath.Base(project), sha256.Sum256([]byte(project))))
+	}
+	l.writable = slices.Compact(slices.Sorted(slices.Values(append([]string{l.temp, l.cache}, limits.Writable...))))
+	return l
+}
+
+func (l layout) equal(m layout) bool {
+	return slices.Equal(l.writable, m.writable) && slices.Equal(l.ports, m.ports) && slices.Equal(l.denied, m.denied)
+}
+
+// withheld are variables that hold a well-known credential, or lead to a host's socket.
+const withheld = "GITHUB_TOKEN GH_TOKEN GH_ENTERPRISE_TOKEN GITLAB_TOKEN NPM_TOKEN NODE_AUTH_TOKEN CARGO_REGISTRY_TOKEN HF_TOKEN VAULT_TOKEN " +
+	"AWS_ACCESS_KEY_ID AWS_SECRET_ACCESS_KEY AWS_SESSION_TOKEN AZURE_CLIENT_SECRET SSH_AUTH_SOCK GPG_AGENT_INFO DBUS_SESSION_BUS_ADDRESS " +
+	"XDG_RUNTIME_DIR DISPLAY WAYLAND_DISPLAY TMUX NPM_CONFIG_CACHE NPM_CONFIG_PROXY NPM_CONFIG_HTTPS_PROXY"
+
+// environ points a command at the proxy, and at caches and temporary files of the sandbox's own.
+func (l layout) environ(user []string, proxy string) []string {
+	set := map[string]string{"TMPDIR": l.temp, "REINS_SANDBOX": "1", "NODE_USE_ENV_PROXY": "1", "GOPROXY": goProxy(user, l.home)}
+	for name, dir := range map[string]string{
+		"XDG_CACHE_HOME": "", "GOCACHE": "go-build", "GOPATH": "go", "GOMODCACHE": "go/pkg/mod", "npm_config_cache": "npm",
+		"YARN_CACHE_FOLDER": "yarn", "YARN_GLOBAL_FOLDER": "yarn-berry", "BUN_INSTALL_CACHE_DIR": "bun", "DENO_DIR": "deno", "PIP_CACHE_DIR": "pip",
+		"UV_CACHE_DIR": "uv", "CARGO_HOME": "cargo", "GRADLE_USER_HOME": "gradle", "NUGET_PACKAGES": "nuget", "CCACHE_DIR": "ccache",
+	} {
+		set[name] = filepath.Join(l.cache, dir)
+	}
+	for name := range strings.FieldsSeq("HTTP_PROXY HTTPS_PROXY ALL_PROXY http_proxy https_proxy all_proxy npm_config_proxy npm_config_https_proxy") {
+		set[name] = "http://" + proxy
+	}
+	set["NO_PROXY"] = "localhost,127.0.0.1,::1,0.0.0.0"
+	set["no_proxy"] = set["NO_PROXY"]
+	unset := strings.Fields(withheld)
+	environ := slices.DeleteFunc(slices.Clone(user), func(entry string) bool {
+		name, _, _ := strings.Cut(entry, "=")
+		return set[name] != "" || slices.Contains(unset, name)
+	})
+	for name, value := range set {
+		environ = append(environ, name+"="+value)
+	}
+	return environ
+}
+
+// goProxy lets Go fall back on the modules that the user has already. They do
+// not come first, or "latest" would mean the latest of those.
+func goProxy(environ []string, home string) string {
+	goSetting := func(name string) string {
+		if value := getenv(environ, name); value != "" || home == "" {
+			return value
+		}
+		return setting(filepath.Join(configHome(environ), "go", "env"), name)
+	}
+	proxies := cmp.Or(goSetting("GOPROXY"), "https://proxy.golang.org,direct")
+	gopath, _, _ := strings.Cut(cmp.Or(goSetting("GOPATH"), filepath.Join(home, "go")), ":")
+	downloads := filepath.Join(cmp.Or(goSetting("GOMODCACHE"), filepath.Join(gopath, "pkg", "mod")), "cache", "download")
+	if !filepath.IsAbs(downloads) || !exists(downloads) {
+		return proxies
+	}
+	own := (&url.URL{Scheme: "file", Path: downloads}).String()
+	if !strings.Contains(proxies, "://") { // off or direct
+		return own + "," + proxies
+	}
+	first := strings.IndexAny(proxies+",", ",|")
+	return proxies[:first] + "|" + own + proxies[first:]
+}

@@ -1,0 +1,122 @@
+package sandbox
+
+import (
+	"cmp"
+	"encoding/json"
+	"io"
+	"net"
+	"os"
+
+	"golang.org/x/sys/unix"
+)
+
+// maxPassedFiles is the most that Linux passes in one message.
+const maxPassedFiles = 253
+
+// setup is the first message to a helper. The reply passes a listener for the
+// proxy, and one for each port.
+type setup struct {
+	Writable, Shown []exact
+	Temp            exact
+	Ports           []int
+	// Npmrc is the path of npm's settings, and NpmSettings what commands see of them.
+	Npmrc, NpmSettings exact
+}
+
+// spawn asks a helper to run a command. It passes the file for the output, and
+// a pipe for the wait status. The reply's credentials carry the process id.
+type spawn struct {
+	Path, Dir     exact
+	Argv, Environ []exact
+	// Covers has each folder before what is in it.
+	Covers []cover
+}
+
+type cover struct {
+	Path  exact
+	Guard guard
+}
+
+type reply struct{ Error string }
+
+// exact is text that JSON carries byte for byte, even if it is not UTF-8.
+type exact = []byte
+
+func convert[To, From string | exact](from []From) []To {
+	to := make([]To, len(from))
+	for i := range from {
+		to[i] = To(from[i])
+	}
+	return to
+}
+
+// link is one end of the socket between reins and a helper. They take turns.
+type link struct {
+	conn    *net.UnixConn
+	decoder *json.Decoder
+	// files and pid came with the last message.
+	files []*os.File
+	pid   int
+}
+
+func newLink(socket *os.File) (*link, error) {
+	defer socket.Close()
+	conn, err := net.FileConn(socket)
+	if err != nil {
+		return nil, err
+	}
+	l := &link{conn: conn.(*net.UnixConn)}
+	l.decoder = json.NewDecoder(l)
+	return l, nil
+}
+
+func (l *link) send(message any, control []byte) error {
+	data, err := json.Marshal(message)
+	if err != nil {
+		return err
+	}
+	n, _, err := l.conn.WriteMsgUnix(data, control, nil)
+	if err == nil && n < len(data) {
+		_, err = l.conn.Write(data[n:])
+	}
+	return err
+}
+
+func (l *link) receive(message any) error {
+	l.files, l.pid = nil, 0
+	return l.decoder.Decode(message)
+}
+
+// Read serves the decoder, and keeps what comes beside the bytes.
+func (l *link) Read(p []byte) (int, error) {
+	control := make([]byte, unix.CmsgSpace(4*maxPassedFiles)+unix.CmsgSpace(unix.SizeofUcred))
+	n, controlBytes, _, _, err := l.conn.ReadMsgUnix(p, control)
+	if n <= 0 {
+		return 0, cmp.Or(err, io.EOF)
+	}
+	messages, err := unix.ParseSocketControlMessage(control[:controlBytes])
+	for _, m := range messages {
+		if sender, err := unix.ParseUnixCredentials(&m); err == nil {
+			l.pid = cmp.Or(l.pid, int(sender.Pid))
+		}
+		fds, _ := unix.ParseUnixRights(&m)
+		for _, fd := range fds {
+			l.files = append(l.files, os.NewFile(uintptr(fd), "passed"))
+		}
+	}
+	return n, err
+}
+
+func rights(files ...*os.File) []byte {
+	fds := make([]int, len(files))
+	for i, file := range files {
+		fds[i] = int(file.Fd())
+	}
+	return unix.UnixRights(fds...)
+}
+
+func closeAll(files []*os.File) {
+	for _, file := range files {
+		file.Close()
+	}
+}

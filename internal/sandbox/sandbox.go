@@ -1,0 +1,223 @@
+// Package sandbox confines a thread's shell commands: they change only the
+// project, see no credentials, and reach the network only through a proxy that asks.
+//
+// On Linux a helper, which is this same binary, holds a set of namespaces for
+// the life of the thread and forks each command. On macOS each command runs
+// under sandbox-exec.
+package sandbox
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"sync"
+	"syscall"
+
+	"github.com/reins/reins/internal/tool"
+)
+
+// Self names the running binary as the helper. Unlike the binary's path, it
+// cannot come to mean another program.
+const Self = "/proc/self/exe"
+
+// Options say whose sandbox it is.
+type Options struct {
+	// Helper is the path of a reins binary.
+	Helper string
+	// Workspace is where commands start.
+	Workspace string
+	// TempDir is made on first use, and removed by Close.
+	TempDir string
+	// Environ is the user's environment.
+	Environ []string
+	Gate    Gate
+}
+
+// Unavailable says why commands cannot be confined, and what the user can do about it.
+type Unavailable struct{ Reason, Fix string }
+
+func (u *Unavailable) Error() string { return u.Reason + "; " + u.Fix }
+
+// Command is a program to run in the workspace.
+type Command struct {
+	Path          string
+	Argv, Environ []string
+}
+
+// Process is a command that has started, as the leader of a new session.
+type Process struct {
+	// Pid is its id outside the sandbox.
+	Pid int
+	// Wait returns when it has ended. Call it once.
+	Wait func() syscall.WaitStatus
+}
+
+// Box is one thread's sandbox. It is safe for concurrent use, and does nothing until Prepare.
+type Box struct {
+	opts Options
+
+	mu sync.Mutex
+	// cells has the one in use last. The others had other limits, and may still hold jobs.
+	cells  []*cell
+	layout layout
+	proxy  *proxy
+	search search
+	// broken is set once the system has refused to make a cell.
+	broken *Unavailable
+	closed bool
+}
+
+// New returns a sandbox that has not started.
+func New(o Options) *Box { return &Box{opts: o} }
+
+// Plan is a running sandbox, and what it must protect from the next command.
+type Plan struct {
+	box    *Box
+	cell   *cell
+	layout layout
+	limits tool.Limits
+	// absent are the read-only paths that did not exist, and so could not be protected.
+	absent []string
+}
+
+// Prepare makes sure that a sandbox with the limits is running.
+func (b *Box) Prepare(limits tool.Limits) (*Plan, *Unavailable) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if b.broken != nil {
+		return nil, b.broken
+	}
+	if why := b.opts.unfit(limits); why != nil {
+		return nil, why
+	}
+	want := b.opts.layoutFor(limits)
+	if len(b.cells) == 0 || !want.equal(b.layout) || !b.cells[len(b.cells)-1].alive() {
+		if err := b.open(want); err != nil {
+			if b.broken, _ = errors.AsType[*Unavailable](err); b.broken != nil {
+				return nil, b.broken
+			}
+			return nil, &Unavailable{"the sandbox did not start: " + err.Error(), "mend that, or use --sandbox off"}
+		}
+	}
+	return &Plan{box: b, cell: b.cells[len(b.cells)-1], layout: want, limits: limits}, nil
+}
+
+// unfit refuses a workspace in which the limits would mean nothing.
+func (o Options) unfit(limits tool.Limits) *Unavailable {
+	const fix = "start reins in a project's own folder"
+	if o.Workspace == "/" || under(o.Workspace, realHome(o.Environ)) {
+		return &Unavailable{"the workspace holds your home folder, which a sandbox would leave open", fix}
+	}
+	if i := slices.IndexFunc(limits.Hidden, func(dir string) bool { return under(dir, o.Workspace) }); i >= 0 {
+		return &Unavailable{"the workspace is in " + limits.Hidden[i] + ", which the sandbox hides", fix}
+	}
+	return nil
+}
+
+func (b *Box) open(l layout) error {
+	if b.closed {
+		return errors.New("the thread has shut down")
+	}
+	if b.proxy == nil {
+		if err := os.Mkdir(b.opts.TempDir, 0o700); err != nil {
+			return err
+		}
+		b.proxy = newProxy(b.opts.Gate, b.opts.Environ)
+	}
+	if err := os.MkdirAll(l.cache, 0o700); err != nil {
+		return err
+	}
+	c, err := openCell(b.opts.Helper, l)
+	if err != nil {
+		return err
+	}
+	b.proxy.serve(c.listeners[0])
+	for _, listener := range c.listeners[1:] {
+		b.proxy.forward(listener)
+	}
+	b.cells, b.layout = append(b.cells, c), l
+	return nil
+}
+
+// Start runs a command with no input, and with out as its stdout and stderr.
+func (p *Plan) Start(c Command, out *os.File) (Process, error) {
+	denied, err := p.box.search.find(p.limits.Denied)
+	if err != nil {
+		return Process{}, err
+	}
+	p.absent = settleAbsent(p.limits.ReadOnly)
+	c.Environ = p.layout.environ(c.Environ, p.cell.listeners[0].Addr().String())
+	process, err := p.cell.start(c, p.box.opts.Workspace, coversFor(p.limits, p.layout.writable, denied), out)
+	if err != nil {
+		return Process{}, fmt.Errorf("the sandbox could not start the command: %w", err)
+	}
+	return process, nil
+}
+
+// Close ends everything that runs in the sandbox, and removes its temporary files.
+func (b *Box) Close() {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if b.closed = true; b.proxy != nil {
+		b.proxy.close()
+	}
+	for _, c := range b.cells {
+		c.close()
+	}
+	b.cells = nil
+	removeAll(b.opts.TempDir)
+}
+
+// removeAll also removes folders that a command made read-only.
+func removeAll(dir string) {
+	if os.RemoveAll(dir) == nil {
+		return
+	}
+	_ = filepath.WalkDir(dir, func(path string, entry os.DirEntry, err error) error {
+		if err == nil && entry.IsDir() {
+			_ = os.Chmod(path, 0o700)
+		}
+		return nil
+	})
+	_ = os.RemoveAll(dir) // what is left is only temporary files
+}
+
+// Probe runs a command in a scratch sandbox. It returns nil if this machine can confine commands.
+func Probe(helper string) *Unavailable {
+	dir, err := os.MkdirTemp("", "reins-probe-")
+	if err == nil {
+		defer os.RemoveAll(dir)
+		dir, err = filepath.EvalSymlinks(dir)
+	}
+	if err != nil {
+		return &Unavailable{"there is no room for temporary files: " + err.Error(), "set TMPDIR to a folder that you can write to"}
+	}
+	box := New(Options{Helper: helper, Workspace: dir, TempDir: filepath.Join(dir, "tmp")})
+	defer box.Close()
+	plan, why := box.Prepare(tool.Limits{Writable: []string{dir}})
+	if why != nil {
+		return why
+	}
+	if err := plan.try(); err != nil {
+		return &Unavailable{err.Error(), "use --sandbox off, and please report this"}
+	}
+	return nil
+}
+
+func (p *Plan) try() error {
+	null, err := os.OpenFile(os.DevNull, os.O_WRONLY, 0)
+	if err != nil {
+		return err
+	}
+	defer null.Close()
+	process, err := p.Start(Command{Path: "/bin/sh", Argv: []string{"sh", "-c", ": >probe"}}, null)
+	if err != nil {
+		return err
+	}
+	if status := process.Wait(); !status.Exited() || status.ExitStatus() != 0 {
+		return errors.New("a trial command failed in the sandbox")
+	}
+	return nil
+}

@@ -1,0 +1,21 @@
+package tool
+
+// Limits are the bounds of the OS sandbox. The file tools keep the same ones.
+// Paths are absolute, and each stands for all that is under it.
+type Limits struct {
+	// Writable may be changed, but for what is ReadOnly or Hidden. Hidden cannot be read either.
+	Writable, ReadOnly, Hidden []string
+	// Denied are the paths of the deny rules.
+	Denied []Denied
+	// Registries are the hosts of package registries, which need no approval.
+	Registries []string
+	// Ports are those of the machine's loopback that also answer on the sandbox's own.
+	Ports []int
+}
+
+// Denied is what matches Glob under Base, or Base itself if there is no Glob.
+type Denied struct {
+	Base, Glob string
+	// Readable means that only changing it is denied.
+	Readable bool
+}
