@@ -61,6 +61,7 @@ func (a *app) rootCommand() *cobra.Command {
 	root.AddCommand(
 		a.execCommand(),
 		a.protoCommand(),
+		a.acpCommand(),
 		a.commandCommand(),
 		a.serveCommand(),
 		a.demoCommand(),

@@ -22,12 +22,18 @@ type threadFlags struct {
 }
 
 func (f *threadFlags) register(cmd *cobra.Command) {
+	f.registerTurn(cmd)
+	flags := cmd.Flags()
+	flags.StringVar(&f.thread, "thread", "", "resume the thread `ID`")
+	flags.BoolVarP(&f.resume, "continue", "c", false, "resume the workspace's latest thread")
+}
+
+// registerTurn adds the flags that name no thread.
+func (f *threadFlags) registerTurn(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.StringVarP(&f.model, "model", "m", "", "use the model `ID`")
 	flags.StringVar(&f.connection, "connection", "", "use the connection `ID`")
 	flags.Var(oneOf(&f.mode, protocol.Modes()...), "mode", "what the agent may do (default from the config, else agent)")
-	flags.StringVar(&f.thread, "thread", "", "resume the thread `ID`")
-	flags.BoolVarP(&f.resume, "continue", "c", false, "resume the workspace's latest thread")
 	flags.Func("allowed-tools", "offer only these comma-separated `TOOLS`; a trailing * matches a prefix", func(list string) error {
 		if f.allowedTools == nil {
 			f.allowedTools = []string{}

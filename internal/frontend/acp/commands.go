@@ -1,0 +1,58 @@
+package acp
+
+import (
+	"cmp"
+	"strings"
+
+	sdk "github.com/coder/acp-go-sdk"
+
+	"github.com/reins/reins/internal/command"
+	"github.com/reins/reins/protocol"
+)
+
+// compactVerb is the one command that is built in.
+const compactVerb = "compact"
+
+// listCommands returns the commands that need no picker.
+func listCommands(catalog *command.Catalog) []sdk.AvailableCommand {
+	var list []sdk.AvailableCommand
+	add := func(verb, description, hint string) {
+		list = append(list, sdk.AvailableCommand{
+			Name: verb, Description: description, Input: &sdk.AvailableCommandInput{Unstructured: &sdk.UnstructuredCommandInput{Hint: hint}},
+		})
+	}
+	add(compactVerb, "Put a summary in the place of the conversation so far", "what to keep")
+	for _, cmd := range catalog.Commands {
+		if cmd.IsPrompt() && !cmd.Hidden {
+			add(cmd.Verb, cmd.Description, cmp.Or(cmd.ArgumentHint, "anything to add"))
+		}
+	}
+	return list
+}
+
+// opFor returns the op that a prompt asks for. Text that names no command is a message.
+func (s *session) opFor(c content, catalog *command.Catalog) (_ protocol.Op, err error) {
+	message := protocol.NewSendMessage(c.typed)
+	verb, remainder, _ := command.Split(c.typed)
+	switch cmd := catalog.Find(verb); {
+	case strings.EqualFold(verb, compactVerb):
+		return protocol.CompactContext{Focus: remainder}, nil
+	case cmd == nil:
+	case !cmd.IsPrompt():
+		return nil, invalid("/%s opens a picker, which an editor cannot draw; run `reins` in a terminal and use it there", cmd.Verb)
+	default:
+		if message, err = cmd.Message(remainder); err != nil {
+			return nil, err
+		}
+	}
+	message.Content, message.Images = message.Content+c.attached, c.images
+	if message.AllowedTools == nil {
+		message.AllowedTools = s.agent.AllowedTools
+	} else if s.agent.AllowedTools != nil {
+		return nil, invalid("/%s has allowed-tools of its own; start `reins acp` without --allowed-tools to use it", verb)
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	message.Mode = s.mode
+	return message, nil
+}

@@ -1,0 +1,79 @@
+package acp
+
+import (
+	"cmp"
+	"slices"
+
+	sdk "github.com/coder/acp-go-sdk"
+
+	"github.com/reins/reins/internal/text"
+	"github.com/reins/reins/protocol"
+)
+
+type items = sdk.SessionConfigSelectOptionsUngrouped
+
+func (c chosen) menus() []sdk.SessionConfigOption {
+	return []sdk.SessionConfigOption{
+		menu(settingMode, "Mode", new(sdk.SessionConfigOptionCategoryMode), c.mode, modeItems()),
+		menu(settingApproval, "Approvals", nil, c.posture, postureItems()),
+		menu(settingModel, "Model", new(sdk.SessionConfigOptionCategoryModel), c.route.value(), c.modelItems()),
+		menu(settingEffort, "Reasoning effort", new(sdk.SessionConfigOptionCategoryThoughtLevel), cmp.Or(c.effort, unset), effortItems()),
+	}
+}
+
+// menu adds the current value to the items if they lack it, as when a server lists no models.
+func menu(id, name string, category *sdk.SessionConfigOptionCategory, current string, all items) sdk.SessionConfigOption {
+	if !slices.ContainsFunc(all, func(i sdk.SessionConfigSelectOption) bool { return string(i.Value) == current }) {
+		all = slices.Insert(all, 0, item(current, current, ""))
+	}
+	return sdk.SessionConfigOption{Select: &sdk.SessionConfigOptionSelect{
+		Id: sdk.SessionConfigId(id), Name: name, Category: category,
+		CurrentValue: sdk.SessionConfigValueId(current), Options: sdk.SessionConfigSelectOptions{Ungrouped: &all},
+	}}
+}
+
+func item(value, name, description string) sdk.SessionConfigSelectOption {
+	i := sdk.SessionConfigSelectOption{Value: sdk.SessionConfigValueId(value), Name: text.Line(name, maxLabelRunes)}
+	if description != "" {
+		i.Description = new(text.Line(description, maxLabelRunes))
+	}
+	return i
+}
+
+func modeItems() items {
+	return items{
+		item(protocol.ModeAgent, "Agent", "Read, edit and run"),
+		item(protocol.ModePlan, "Plan", "Only read"),
+		item(protocol.ModeOperate, "Operate", "Split up, delegate and verify"),
+		item(protocol.ModeYolo, "Yolo", "Agent, with every call allowed"),
+	}
+}
+
+func postureItems() items {
+	return items{
+		item(protocol.PostureAuto, "Ask if risky", "Edits in the project need no approval"),
+		item(protocol.PostureSuggest, "Ask always", "Every change needs approval"),
+		item(protocol.PostureNever, "Refuse", "Refuse what would need approval"),
+		item(protocol.PostureBypass, "Allow", "Allow what would need approval"),
+	}
+}
+
+func (c chosen) modelItems() (all items) {
+	if c.route.value() == unset {
+		all = append(all, item(unset, cmp.Or(c.route.model, "Default model"), "Settled when a turn starts"))
+	}
+	for _, connection := range c.connections {
+		for _, model := range connection.Live.Models {
+			all = append(all, item(route{connection.ID, model}.value(), model, connection.Name))
+		}
+	}
+	return all
+}
+
+func effortItems() items {
+	all := items{item(unset, "Default effort", "")}
+	for _, level := range []string{"none", "minimal", "low", "medium", "high", "xhigh", "max"} {
+		all = append(all, item(level, "Effort: "+level, ""))
+	}
+	return all
+}

@@ -1,0 +1,179 @@
+package acp
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"sync"
+
+	sdk "github.com/coder/acp-go-sdk"
+
+	"github.com/reins/reins/internal/text"
+	"github.com/reins/reins/protocol"
+)
+
+// maxNoticeRunes bounds a notice, which is one line.
+const maxNoticeRunes = 1000
+
+// session is a thread that the editor has open.
+type session struct {
+	agent         *agent
+	id, workspace string
+	showsNotices  bool
+	// slot is held by the prompt in hand.
+	slot chan struct{}
+
+	// mu guards the rest. It is held while updates are sent, which keeps them in order.
+	mu   sync.Mutex
+	view *view
+	// seen is the last event that the view has had.
+	seen uint64
+	// announced reports that the editor knows of the session, and closed that it is done with it.
+	announced, closed bool
+	chosen
+	offered
+	// work is the op of the prompt in hand, or nil.
+	work *work
+	// withdraw takes back the open permission request.
+	withdraw context.CancelFunc
+	// held are notices that wait for a prompt, and told all those that are shown only once.
+	held, told []string
+}
+
+// open attaches to the thread and reads its log, sending it to the editor if that was asked for.
+func (s *session) open(thread protocol.Thread, o opening) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.announced, s.offered = false, offered{}
+	if s.view == nil {
+		attached, err := s.agent.client.AttachLive(s.agent.ctx, s.id)
+		if err != nil {
+			return err
+		}
+		s.seen = attached.LastSeq
+		if err := s.choose(thread); err != nil {
+			return err
+		}
+	}
+	log, err := s.history()
+	if err != nil {
+		return err
+	}
+	s.view = newView(o.cwd, s.workspace)
+	for _, envelope := range log {
+		if updates := s.view.show(envelope); o.replay {
+			s.send(updates...)
+		}
+	}
+	return nil
+}
+
+// history returns the events seen so far, as a replay needs them.
+func (s *session) history() ([]protocol.EventEnvelope, error) {
+	var log []protocol.EventEnvelope
+	for last := uint64(0); last < s.seen; {
+		page, err := s.agent.client.Events(s.agent.ctx, s.id, last, int(min(s.seen-last, historyPage)))
+		if err != nil || len(page) == 0 {
+			return nil, err
+		}
+		log, last = append(log, page...), page[len(page)-1].Seq
+	}
+	return settled(log), nil
+}
+
+// announce sends what had to wait for the answer that opened the session.
+func (s *session) announce() {
+	s.mu.Lock()
+	s.announced = true
+	s.mu.Unlock()
+	s.refresh()
+}
+
+// receive handles a live event.
+func (s *session) receive(envelope protocol.EventEnvelope) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.view == nil || envelope.Seq != 0 && envelope.Seq <= s.seen {
+		return
+	}
+	s.seen = max(s.seen, envelope.Seq)
+	// The editor has shown the message that it sent.
+	if _, is := envelope.Event.(protocol.UserMessage); !is || envelope.SessionID != s.agent.client.SessionID() {
+		s.send(s.view.show(envelope)...)
+	}
+	switch e := envelope.Event.(type) {
+	case protocol.UserMessage:
+		s.sendTitle()
+	case protocol.Status:
+		s.notify(e.Message)
+	case protocol.ApprovalRequired:
+		// Any other approval is for the process that runs the turn.
+		if s.work != nil || envelope.SessionID == s.agent.client.SessionID() {
+			s.ask(e)
+		}
+	case protocol.ApprovalDecided, protocol.ApprovalWithdrawn:
+		if s.withdraw != nil {
+			s.withdraw()
+		}
+	case protocol.ModeChanged:
+		if envelope.Seq > s.modeSeq {
+			s.mode, s.posture = e.Mode, e.ApprovalMode
+			s.sendSettings()
+		}
+	case protocol.RouteChanged:
+		s.route = route{e.Connection, e.Model}
+		s.sendSettings()
+	}
+	if s.work != nil {
+		s.work.observe(envelope)
+	}
+}
+
+func (s *session) sendTitle() {
+	if thread, err := s.agent.client.Thread(s.agent.ctx, s.id); err == nil {
+		s.send(sdk.SessionUpdate{SessionInfoUpdate: &sdk.SessionSessionInfoUpdate{
+			Title: sdk.PatchSet(thread.Title), UpdatedAt: sdk.PatchSet(timestamp(thread.UpdatedAt)),
+		}})
+	}
+}
+
+// notify shows a notice, in the conversation if the editor has no other place for it.
+func (s *session) notify(message string) {
+	message = text.Line(message, maxNoticeRunes)
+	if s.showsNotices {
+		s.send(sdk.SessionUpdate{Notice: &sdk.SessionUpdateNotice{Severity: sdk.NoticeSeverityInfo, Title: cmp.Or(message, "…")}})
+	} else {
+		s.send(s.view.aside(message)...)
+	}
+}
+
+// hold keeps the notices that are new for the next prompt.
+func (s *session) hold(notices []string) {
+	for _, notice := range notices {
+		if !slices.Contains(s.told, notice) {
+			s.told, s.held = append(s.told, notice), append(s.held, notice)
+		}
+	}
+}
+
+func (s *session) send(updates ...sdk.SessionUpdate) {
+	for _, update := range updates {
+		if err := s.agent.editor.SessionUpdate(s.agent.ctx, sdk.SessionNotification{SessionId: sdk.SessionId(s.id), Update: update}); err != nil {
+			s.agent.Log.Debug("cannot update the editor", "thread", s.id, "error", err)
+		}
+	}
+}
+
+// close interrupts the prompt in hand, waits for it, and stops the thread's processes.
+func (s *session) close() {
+	s.mu.Lock()
+	s.closed = true
+	if s.work != nil {
+		s.work.cancel()
+	}
+	s.mu.Unlock()
+	s.slot <- struct{}{}
+	defer func() { <-s.slot }()
+	// It fails if another process is working on the thread, and then nothing is ours to stop.
+	_ = s.agent.client.Call(s.agent.ctx, "thread/stop", params{"thread_id": s.id, "now": true}, nil)
+}

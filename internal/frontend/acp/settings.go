@@ -1,0 +1,237 @@
+package acp
+
+import (
+	"cmp"
+	"context"
+	"reflect"
+	"slices"
+	"strings"
+	"time"
+
+	sdk "github.com/coder/acp-go-sdk"
+
+	"github.com/reins/reins/internal/command"
+	"github.com/reins/reins/internal/text"
+	"github.com/reins/reins/protocol"
+)
+
+// The ids of the settings that an editor draws as menus.
+const (
+	settingMode     = "mode"
+	settingApproval = "approval"
+	settingModel    = "model"
+	settingEffort   = "effort"
+)
+
+const (
+	// unset is the value of a setting that is left to the configuration.
+	unset = "default"
+	// modelsPatience is how long opening a session waits for the model menu. What comes later is an update.
+	modelsPatience = time.Second
+	maxLabelRunes  = 200
+)
+
+// route is a model and the connection that serves it.
+type route struct{ connection, model string }
+
+// value names a route in the model menu. A connection's id has no slash.
+func (r route) value() string {
+	if r.connection == "" || r.model == "" {
+		return unset
+	}
+	return r.connection + "/" + r.model
+}
+
+// chosen is a session's settings.
+type chosen struct {
+	mode, posture, effort string
+	route                 route
+	// modeSeq is the editor's last change of mode. Events up to it are out of date.
+	modeSeq uint64
+	// connections are those that the model menu draws on.
+	connections []protocol.Connection
+}
+
+// offered is what the editor was last told.
+type offered struct {
+	shownMode string
+	options   []sdk.SessionConfigOption
+	commands  []sdk.AvailableCommand
+}
+
+// configView is the part of config/get that a session uses.
+type configView struct {
+	Mode    string
+	Notices []string
+	Model   struct {
+		ID         string `json:"model_id"`
+		Connection string
+	} `json:"model_settings"`
+}
+
+// choose takes the settings from the thread, or for an unused one from the flags and the configuration.
+func (s *session) choose(thread protocol.Thread) error {
+	a := s.agent
+	var config configView
+	if err := a.client.Call(a.ctx, "config/get", params{"workspace": s.workspace}, &config); err != nil {
+		return err
+	}
+	s.hold(config.Notices)
+	s.mode, s.posture, s.route = thread.Mode, thread.ApprovalMode, route{thread.Connection, thread.Model}
+	if thread.Title == "" && thread.Mode == protocol.ModeAgent {
+		s.mode = cmp.Or(a.Mode, config.Mode)
+	}
+	switch {
+	case s.route != route{}:
+		return nil
+	case a.Connection == "" && a.Model == "":
+		s.route = route{config.Model.Connection, config.Model.ID}
+		return nil
+	}
+	return s.setRoute(route{a.Connection, a.Model})
+}
+
+// awaitModels has the connections report their models, and waits a little for that.
+func (s *session) awaitModels() {
+	reported := make(chan struct{})
+	go func() {
+		defer close(reported)
+		// A connection that fails lists no models, and a turn on it says why.
+		_ = s.agent.client.Call(s.agent.ctx, "hub/snapshot", params{"thread_id": s.id, "wait": true}, nil)
+	}()
+	select {
+	case <-reported:
+	case <-time.After(modelsPatience):
+	}
+	s.refresh()
+}
+
+// refresh reads the connections and commands in force, and tells the editor of any change.
+func (s *session) refresh() *command.Catalog {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	var hub protocol.Hub
+	if err := s.agent.client.Call(s.agent.ctx, "hub/snapshot", params{"thread_id": s.id}, &hub); err == nil { // a turn reports a broken config
+		s.connections, s.effort = hub.Connections, hub.Keys[protocol.KeyEffort]
+	}
+	catalog := command.Load(&hub, []string{compactVerb})
+	s.hold(catalog.Notices)
+	s.sendSettings()
+	if commands := listCommands(catalog); s.announced && !reflect.DeepEqual(commands, s.commands) {
+		s.commands = commands
+		s.send(sdk.SessionUpdate{AvailableCommandsUpdate: &sdk.SessionAvailableCommandsUpdate{AvailableCommands: commands}})
+	}
+	return catalog
+}
+
+// settings returns the settings for an answer, in the protocol's older form and in its newer.
+func (s *session) settings() (*sdk.SessionModeState, []sdk.SessionConfigOption) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.shownMode, s.options = s.mode, s.menus()
+	state := &sdk.SessionModeState{CurrentModeId: sdk.SessionModeId(s.mode)}
+	for _, m := range modeItems() {
+		state.AvailableModes = append(state.AvailableModes, sdk.SessionMode{Id: sdk.SessionModeId(m.Value), Name: m.Name, Description: m.Description})
+	}
+	return state, s.options
+}
+
+func (s *session) sendSettings() {
+	if !s.announced {
+		return
+	}
+	if s.shownMode != s.mode {
+		s.shownMode = s.mode
+		s.send(sdk.SessionUpdate{CurrentModeUpdate: &sdk.SessionCurrentModeUpdate{CurrentModeId: sdk.SessionModeId(s.mode)}})
+	}
+	if options := s.menus(); !reflect.DeepEqual(options, s.options) {
+		s.options = options
+		s.send(sdk.SessionUpdate{ConfigOptionUpdate: &sdk.SessionConfigOptionUpdate{ConfigOptions: options}})
+	}
+}
+
+func (a *agent) SetSessionMode(_ context.Context, p sdk.SetSessionModeRequest) (r sdk.SetSessionModeResponse, _ error) {
+	_, err := a.set(p.SessionId, settingMode, string(p.ModeId))
+	return r, err
+}
+
+func (a *agent) SetSessionConfigOption(_ context.Context, p sdk.SetSessionConfigOptionRequest) (r sdk.SetSessionConfigOptionResponse, err error) {
+	if p.ValueId == nil {
+		return r, invalid("no setting is a switch; give one of its menu's values")
+	}
+	r.ConfigOptions, err = a.set(p.ValueId.SessionId, string(p.ValueId.ConfigId), string(p.ValueId.Value))
+	return r, err
+}
+
+// set changes one setting to a value from its menu, and returns every menu.
+func (a *agent) set(id sdk.SessionId, setting, value string) ([]sdk.SessionConfigOption, error) {
+	s, err := a.session(id)
+	if err != nil {
+		return nil, err
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if err := checkChoice(s.menus(), setting, value); err != nil {
+		return nil, err
+	}
+	if value == unset {
+		value = ""
+	}
+	switch setting {
+	case settingMode:
+		err = s.setMode(value, s.posture)
+	case settingApproval:
+		err = s.setMode(s.mode, value)
+	case settingModel:
+		connection, model, _ := strings.Cut(value, "/")
+		err = s.setRoute(route{connection, model})
+	case settingEffort:
+		if err = s.setKey(protocol.KeyEffort, value); err == nil {
+			s.effort = value
+		}
+	}
+	s.sendSettings()
+	return s.menus(), explain(err)
+}
+
+func (s *session) setMode(mode, posture string) error {
+	accepted, err := s.agent.client.Submit(s.agent.ctx, s.id, protocol.ChangeMode{Mode: mode, ApprovalMode: posture})
+	if err == nil {
+		s.mode, s.posture, s.modeSeq = mode, posture, accepted.Seq
+	}
+	return err
+}
+
+func (s *session) setRoute(r route) error {
+	err := s.setKey(protocol.KeyConnection, r.connection)
+	if err == nil {
+		err = s.setKey(protocol.KeyModel, r.model)
+	}
+	if err == nil {
+		s.route = r
+	}
+	return err
+}
+
+// setKey sets one of the thread's keys, or clears it for an empty value.
+func (s *session) setKey(key, value string) error {
+	if value == "" {
+		return s.agent.client.Call(s.agent.ctx, "kv/clear", params{"thread_id": s.id, "key": key}, nil)
+	}
+	return s.agent.client.Call(s.agent.ctx, "kv/set", params{"thread_id": s.id, "key": key, "value": value}, nil)
+}
+
+func checkChoice(menus []sdk.SessionConfigOption, setting, value string) error {
+	i := slices.IndexFunc(menus, func(o sdk.SessionConfigOption) bool { return string(o.Select.Id) == setting })
+	if i < 0 {
+		return invalid("there is no setting %.80q; use %s, %s, %s or %s", setting, settingMode, settingApproval, settingModel, settingEffort)
+	}
+	var values []string
+	for _, item := range *menus[i].Select.Options.Ungrouped {
+		values = append(values, string(item.Value))
+	}
+	if !slices.Contains(values, value) {
+		return invalid("%.80q is no %s; use one of %s", value, setting, text.Line(strings.Join(values, ", "), maxLabelRunes))
+	}
+	return nil
+}

@@ -1,0 +1,48 @@
+package cli
+
+import (
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/reins/reins/client"
+	"github.com/reins/reins/internal/core"
+	"github.com/reins/reins/internal/frontend/acp"
+)
+
+func (a *app) acpCommand() *cobra.Command {
+	var f threadFlags
+	cmd := &cobra.Command{
+		Use:   "acp",
+		Short: "Serve an editor over the Agent Client Protocol",
+		Long: `Serve an editor over the Agent Client Protocol, on stdin and stdout.
+
+Add this command to the editor's agent settings; the editor starts it, and names
+each session's folder. The flags say how its new sessions start.`,
+		Args: usageArgs(cobra.NoArgs),
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			if isTerminal(a.stdin) {
+				fmt.Fprintln(a.stderr, "note: this command is for an editor to start; press Ctrl-C, and run `reins` to talk in a terminal")
+			}
+			ctx, stop := interruptible(cmd.Context())
+			defer stop()
+			opts := acp.Options{
+				In: a.stdin, Out: a.stdout, Log: a.logger(), Version: core.Version(),
+				Connection: f.connection, Model: f.model, Mode: f.mode, AllowedTools: f.allowedTools,
+			}
+			a.quiet = true // each session shows the notices of its own folder
+			opened := false
+			err := a.withClient(ctx, func(_ *core.Core, session *client.Client) error {
+				defer stop() // leave nothing running
+				opened = true
+				return acp.Serve(ctx, session, opts)
+			})
+			if !opened && !isTerminal(a.stdin) {
+				return acp.Refuse(ctx, err, opts)
+			}
+			return err
+		},
+	}
+	f.registerTurn(cmd)
+	return cmd
+}
