@@ -35,6 +35,31 @@ func (c *Command) Message(remainder string) (protocol.SendMessage, error) {
 	return message, nil
 }
 
+// Narrow returns the tools that both lists allow, so that a command cannot widen --allowed-tools.
+func Narrow(a, b []string) []string {
+	if a == nil {
+		return b
+	} else if b == nil {
+		return a
+	}
+	both := []string{}
+	for _, x := range a {
+		for _, y := range b {
+			if covers(x, y) {
+				both = append(both, y)
+			} else if covers(y, x) {
+				both = append(both, x)
+			}
+		}
+	}
+	return both
+}
+
+func covers(pattern, name string) bool {
+	prefix, wild := strings.CutSuffix(strings.ToLower(pattern), "*")
+	return strings.EqualFold(pattern, name) || wild && strings.HasPrefix(strings.ToLower(name), prefix)
+}
+
 // expand replaces $ARGUMENTS and $1, $2, ... in one pass, so that text in the
 // arguments stays as typed. Arguments that have no place go at the end.
 func expand(body, arguments string) (content string, ok bool) {

@@ -46,11 +46,7 @@ func (s *session) opFor(c content, catalog *command.Catalog) (_ protocol.Op, err
 		}
 	}
 	message.Content, message.Images = message.Content+c.attached, c.images
-	if message.AllowedTools == nil {
-		message.AllowedTools = s.agent.AllowedTools
-	} else if s.agent.AllowedTools != nil {
-		return nil, invalid("/%s has allowed-tools of its own; start `reins acp` without --allowed-tools to use it", verb)
-	}
+	message.AllowedTools = command.Narrow(message.AllowedTools, s.agent.AllowedTools)
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	message.Mode = s.mode

@@ -32,7 +32,9 @@ func (a *agent) Prompt(ctx context.Context, p sdk.PromptRequest) (r sdk.PromptRe
 	if err != nil {
 		return r, err
 	}
-	s.slot <- struct{}{} // soon free, since this prompt has cancelled the one before
+	if !s.claim(ctx) {
+		return sdk.PromptResponse{StopReason: sdk.StopReasonCancelled}, nil
+	}
 	defer func() { <-s.slot }()
 	op, err := s.opFor(content, s.refresh())
 	if err == nil {
@@ -45,6 +47,22 @@ func (a *agent) Prompt(ctx context.Context, p sdk.PromptRequest) (r sdk.PromptRe
 		err = fmt.Errorf("%w. An editor may not pass on your shell's variables; set them under `env` in its settings for reins", err)
 	}
 	return sdk.PromptResponse{StopReason: sdk.StopReasonEndTurn}, explain(err)
+}
+
+// claim takes the slot. A prompt that is cancelled already still gets a free
+// one, so that its message is kept, as the editor shows it.
+func (s *session) claim(ctx context.Context) bool {
+	select {
+	case s.slot <- struct{}{}:
+		return true
+	default:
+	}
+	select {
+	case s.slot <- struct{}{}:
+		return true
+	case <-ctx.Done():
+		return false
+	}
 }
 
 // Cancel interrupts a turn that no prompt waits for, such as a goal's. A prompt sees to its own.

@@ -121,7 +121,7 @@ func (s *session) receive(envelope protocol.EventEnvelope) {
 			s.sendSettings()
 		}
 	case protocol.RouteChanged:
-		s.route = route{e.Connection, e.Model}
+		s.readHub()
 		s.sendSettings()
 	}
 	if s.work != nil {

@@ -59,36 +59,25 @@ type offered struct {
 	commands  []sdk.AvailableCommand
 }
 
-// configView is the part of config/get that a session uses.
-type configView struct {
-	Mode    string
-	Notices []string
-	Model   struct {
-		ID         string `json:"model_id"`
-		Connection string
-	} `json:"model_settings"`
-}
-
 // choose takes the settings from the thread, or for an unused one from the flags and the configuration.
 func (s *session) choose(thread protocol.Thread) error {
 	a := s.agent
-	var config configView
+	var config struct {
+		Mode    string
+		Notices []string
+	}
 	if err := a.client.Call(a.ctx, "config/get", params{"workspace": s.workspace}, &config); err != nil {
 		return err
 	}
 	s.hold(config.Notices)
-	s.mode, s.posture, s.route = thread.Mode, thread.ApprovalMode, route{thread.Connection, thread.Model}
+	s.mode, s.posture = thread.Mode, thread.ApprovalMode
 	if thread.Title == "" && thread.Mode == protocol.ModeAgent {
 		s.mode = cmp.Or(a.Mode, config.Mode)
 	}
-	switch {
-	case s.route != route{}:
-		return nil
-	case a.Connection == "" && a.Model == "":
-		s.route = route{config.Model.Connection, config.Model.ID}
-		return nil
+	if flagged := (route{a.Connection, a.Model}); flagged != (route{}) && thread.Model == "" {
+		return s.setRoute(flagged)
 	}
-	return s.setRoute(route{a.Connection, a.Model})
+	return nil
 }
 
 // awaitModels has the connections report their models, and waits a little for that.
@@ -110,11 +99,7 @@ func (s *session) awaitModels() {
 func (s *session) refresh() *command.Catalog {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	var hub protocol.Hub
-	if err := s.agent.client.Call(s.agent.ctx, "hub/snapshot", params{"thread_id": s.id}, &hub); err == nil { // a turn reports a broken config
-		s.connections, s.effort = hub.Connections, hub.Keys[protocol.KeyEffort]
-	}
-	catalog := command.Load(&hub, []string{compactVerb})
+	catalog := command.Load(s.readHub(), []string{compactVerb})
 	s.hold(catalog.Notices)
 	s.sendSettings()
 	if commands := listCommands(catalog); s.announced && !reflect.DeepEqual(commands, s.commands) {
@@ -122,6 +107,16 @@ func (s *session) refresh() *command.Catalog {
 		s.send(sdk.SessionUpdate{AvailableCommandsUpdate: &sdk.SessionAvailableCommandsUpdate{AvailableCommands: commands}})
 	}
 	return catalog
+}
+
+// readHub learns what a turn would use now, and what else it could.
+func (s *session) readHub() *protocol.Hub {
+	var hub protocol.Hub
+	if err := s.agent.client.Call(s.agent.ctx, "hub/snapshot", params{"thread_id": s.id}, &hub); err == nil { // a turn reports a broken config
+		s.connections, s.effort = hub.Connections, hub.Keys[protocol.KeyEffort]
+		s.route = route{hub.Keys[protocol.KeyConnection], hub.Keys[protocol.KeyModel]}
+	}
+	return &hub
 }
 
 // settings returns the settings for an answer, in the protocol's older form and in its newer.
@@ -186,10 +181,9 @@ func (a *agent) set(id sdk.SessionId, setting, value string) ([]sdk.SessionConfi
 		connection, model, _ := strings.Cut(value, "/")
 		err = s.setRoute(route{connection, model})
 	case settingEffort:
-		if err = s.setKey(protocol.KeyEffort, value); err == nil {
-			s.effort = value
-		}
+		err = s.setKey(protocol.KeyEffort, value)
 	}
+	s.readHub()
 	s.sendSettings()
 	return s.menus(), explain(err)
 }
@@ -203,14 +197,10 @@ func (s *session) setMode(mode, posture string) error {
 }
 
 func (s *session) setRoute(r route) error {
-	err := s.setKey(protocol.KeyConnection, r.connection)
-	if err == nil {
-		err = s.setKey(protocol.KeyModel, r.model)
+	if err := s.setKey(protocol.KeyConnection, r.connection); err != nil {
+		return err
 	}
-	if err == nil {
-		s.route = r
-	}
-	return err
+	return s.setKey(protocol.KeyModel, r.model)
 }
 
 // setKey sets one of the thread's keys, or clears it for an empty value.

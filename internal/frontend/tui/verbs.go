@@ -86,33 +86,8 @@ func (m *model) slash(typed, name, remainder string, deliver func(*outgoing)) {
 			m.giveBack(typed)
 			return
 		}
-		m.say(typed, op.Content, narrow(op.AllowedTools, m.opts.AllowedTools), deliver)
+		m.say(typed, op.Content, command.Narrow(op.AllowedTools, m.opts.AllowedTools), deliver)
 	}
-}
-
-// narrow returns the tools that both lists allow, so that a command cannot widen --allowed-tools.
-func narrow(a, b []string) []string {
-	if a == nil {
-		return b
-	} else if b == nil {
-		return a
-	}
-	both := []string{}
-	for _, x := range a {
-		for _, y := range b {
-			if covers(x, y) {
-				both = append(both, y)
-			} else if covers(y, x) {
-				both = append(both, x)
-			}
-		}
-	}
-	return both
-}
-
-func covers(pattern, name string) bool {
-	prefix, wild := strings.CutSuffix(strings.ToLower(pattern), "*")
-	return strings.EqualFold(pattern, name) || wild && strings.HasPrefix(strings.ToLower(name), prefix)
 }
 
 func (m *model) unknownVerb(name string, catalog *command.Catalog) string {
