@@ -97,6 +97,14 @@ func (c *call) addOutput(delta string) updates {
 	return updates{sdk.UpdateToolCall(c.id, sdk.WithUpdateContent(verbatim(c.output)))}
 }
 
+// showActivity adds a sub-agent's latest call to those before it.
+func (c *call) showActivity(line string) updates {
+	if c == nil || line == "" || strings.HasSuffix("\n"+c.output, "\n"+line+"\n") {
+		return nil
+	}
+	return c.addOutput(line + "\n")
+}
+
 func (v *view) endCall(e protocol.ToolCallComplete) updates {
 	c := v.calls[e.ToolCallID]
 	if c == nil {

@@ -30,7 +30,7 @@ type editor struct {
 	lastID int
 	// session is the one that calls are about.
 	session string
-	// answers are the option ids to pick, one for each permission request. With none left, a request stays open.
+	// answers are the option ids to pick, one for each permission request. An empty one leaves its request open.
 	answers []string
 	updates []sdk.SessionUpdate
 	asked   []sdk.RequestPermissionRequest
@@ -125,9 +125,10 @@ func (e *editor) next() (m message) {
 	case "session/request_permission":
 		var r sdk.RequestPermissionRequest
 		e.Must(json.Unmarshal(m.Params, &r))
-		if e.asked = append(e.asked, r); len(e.answers) > 0 {
-			e.write(object{"id": m.ID, "result": object{"outcome": object{"outcome": "selected", "optionId": e.answers[0]}}})
-			e.answers = e.answers[1:]
+		if e.asked = append(e.asked, r); len(e.asked) > len(e.answers) {
+			e.T.Fatalf("asked once too often, after %q: %s", e.transcript(), m.Params)
+		} else if option := e.answers[len(e.asked)-1]; option != "" {
+			e.write(object{"id": m.ID, "result": object{"outcome": object{"outcome": "selected", "optionId": option}}})
 		}
 	}
 	return m

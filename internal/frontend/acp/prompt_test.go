@@ -60,14 +60,16 @@ func TestFilesAndImagesReachTheModel(t *testing.T) {
 func TestPermissions(t *testing.T) {
 	testenv.Need(t, "sh")
 	touch := func(name string) fake.Step { return fake.Call("bash", `{"command":"touch `+name+`"}`) }
-	e := start(t, fake.Call("write", `{"path":"new.txt","content":"hi\n"}`), touch("denied"), touch("odd"), touch("saved"), touch("saved"), fake.Say("ok"))
+	script := fake.Call("bash", `{"command":"sh ok.sh"}`)
+	e := start(t, fake.Call("write", `{"path":"new.txt","content":"hi\n"}`), touch("denied"), touch("odd"), script, script, fake.Say("ok"))
 	e.set("approval", "suggest")
+	e.Write("ok.sh", "")
 	e.answers = []string{"approved", "denied", "no such option", "approved_for_project"}
 	e.turn("Go.")
 
 	e.shows("edit [Write new.txt] completed", "execute [touch denied] failed", "execute [touch odd] failed",
-		"execute [touch saved] completed", "execute [touch saved] completed", "agent: ok")
-	if len(e.asked) != 4 || e.Read("new.txt") != "hi\n" || !strings.Contains(e.Read(filepath.Join(e.Home, "config.json")), "touch") {
+		"execute [sh ok.sh] completed", "execute [sh ok.sh] completed", "agent: ok")
+	if len(e.asked) != 4 || e.Read("new.txt") != "hi\n" || !strings.Contains(e.Read(filepath.Join(e.Home, "config.json")), "sh ok.sh") {
 		t.Fatalf("asked %d times, wrote %q, saved %s", len(e.asked), e.Read("new.txt"), e.Read(filepath.Join(e.Home, "config.json")))
 	}
 	shown, _ := e.asked[0].ToolCall.Content.Value()
@@ -83,6 +85,24 @@ func TestAPermissionRequestShowsTheWholeCommand(t *testing.T) {
 	shown, _ := e.asked[0].ToolCall.Content.Value()
 	if got := shown[0].Content.Content.Text.Text; !strings.Contains(got, padding+` \u202e; touch last`) {
 		t.Errorf("the request shows %q", got)
+	}
+}
+
+func TestPlansAndSubagents(t *testing.T) {
+	e := start(t,
+		fake.Call("update_plan", `{"plan":[{"step":"Look","status":"completed"},{"step":"Write","status":"in_progress"}]}`),
+		fake.Call("task", `{"description":"Write it","prompt":"Write a."}`),
+		fake.Call("write", `{"path":"a","content":"a"}`), fake.Say("Written."), fake.Say("ok"))
+	e.set("approval", "suggest")
+	e.answers = []string{"approved"}
+	e.turn("Go.")
+
+	e.shows("think [Update the plan] completed", "think [Write it] completed", "agent: ok")
+	e.sameJSON(latest(e, func(u sdk.SessionUpdate) *sdk.SessionUpdatePlan { return u.Plan }).Entries,
+		`[{"content":"Look","priority":"medium","status":"completed"},{"content":"Write","priority":"medium","status":"in_progress"}]`)
+	e.sameJSON(e.asked[0].ToolCall.Title, `"Write a"`)
+	if e.Read("a") != "a" {
+		t.Error("the sub-agent's approved call did not run")
 	}
 }
 
@@ -112,6 +132,7 @@ func TestCancel(t *testing.T) {
 	t.Run("during a permission request", func(t *testing.T) {
 		e := start(t, fake.Call("write", `{"path":"a","content":"a"}`))
 		e.set("approval", "suggest")
+		e.answers = []string{""}
 		id := e.say("Go.")
 		e.until(func() bool { return len(e.asked) > 0 })
 		e.cancel()

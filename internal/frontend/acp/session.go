@@ -97,8 +97,9 @@ func (s *session) receive(envelope protocol.EventEnvelope) {
 		return
 	}
 	s.seen = max(s.seen, envelope.Seq)
+	ours := envelope.SessionID == s.agent.client.SessionID()
 	// The editor has shown the message that it sent.
-	if _, is := envelope.Event.(protocol.UserMessage); !is || envelope.SessionID != s.agent.client.SessionID() {
+	if message, is := envelope.Event.(protocol.UserMessage); !is || !ours || message.Continuation > 0 {
 		s.send(s.view.show(envelope)...)
 	}
 	switch e := envelope.Event.(type) {
@@ -108,7 +109,7 @@ func (s *session) receive(envelope protocol.EventEnvelope) {
 		s.notify(e.Message)
 	case protocol.ApprovalRequired:
 		// Any other approval is for the process that runs the turn.
-		if s.work != nil || envelope.SessionID == s.agent.client.SessionID() {
+		if s.work != nil || ours {
 			s.ask(e)
 		}
 	case protocol.ApprovalDecided, protocol.ApprovalWithdrawn:

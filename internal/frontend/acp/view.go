@@ -43,6 +43,9 @@ func (v *view) show(envelope protocol.EventEnvelope) updates {
 		v.inTurn = false
 		return v.endMessage()
 	case protocol.UserMessage:
+		if e.Continuation > 0 {
+			return v.aside("Going on with the goal: " + e.Content)
+		}
 		return v.userMessage(envelope.Seq, e.Content+imageNote(e.Images))
 	case protocol.TurnSteered:
 		return v.userMessage(envelope.Seq, e.Input)
@@ -54,8 +57,12 @@ func (v *view) show(envelope protocol.EventEnvelope) updates {
 		return append(v.endMessage(), v.startCall(envelope.Seq, e))
 	case protocol.ExecCommandOutputDelta:
 		return v.calls[e.ToolCallID].addOutput(e.Delta)
+	case protocol.SubagentProgress:
+		return v.calls[e.ToolCallID].showActivity(e.Activity)
 	case protocol.ToolCallComplete:
 		return v.endCall(e)
+	case protocol.PlanUpdated:
+		return updates{plan(e.Plan)}
 	case protocol.RouteChanged:
 		v.window = e.ContextWindow
 	case protocol.TurnUsage:
@@ -70,6 +77,14 @@ func (v *view) show(envelope protocol.EventEnvelope) updates {
 		return v.aside(e.Message)
 	}
 	return nil
+}
+
+func plan(p protocol.Plan) sdk.SessionUpdate {
+	entries := make([]sdk.PlanEntry, len(p.Steps))
+	for i, step := range p.Steps { // both protocols name the statuses alike
+		entries[i] = sdk.PlanEntry{Content: step.Step, Priority: sdk.PlanEntryPriorityMedium, Status: sdk.PlanEntryStatus(step.Status)}
+	}
+	return sdk.UpdatePlan(entries...)
 }
 
 func imageNote(n int) string {
@@ -157,7 +172,7 @@ func settled(log []protocol.EventEnvelope) []protocol.EventEnvelope {
 	var kept []protocol.EventEnvelope
 	for _, envelope := range log {
 		switch e := envelope.Event.(type) {
-		case protocol.ExecCommandOutputDelta:
+		case protocol.ExecCommandOutputDelta, protocol.SubagentProgress:
 		case protocol.ResponseDiscarded:
 			from := len(kept)
 			for from > 0 && kept[from-1].Seq >= e.FromSeq {
