@@ -78,6 +78,8 @@ const (
 	CodeProviderUnreachable = "provider_unreachable"
 	// CodeProviderError means that the provider refused a turn's request.
 	CodeProviderError = "provider_error"
+	// CodeBlockedByHook means that one of the user's hooks refused a message or ended its turn.
+	CodeBlockedByHook = "blocked_by_hook"
 	// CodeLimitReached means that the process has made all the model calls, or spent all the money, that it may.
 	CodeLimitReached = "limit_reached"
 	// CodeStorageFailed has Seq 0 and ends the thread's work in hand. No

@@ -104,14 +104,14 @@ func readPrompt(f folder, path string) (*Command, error) {
 }
 
 func parsePrompt(verb, content string) (*Command, error) {
-	fields, body, err := splitFrontMatter(content)
+	fields, body, err := text.SplitFrontMatter(content)
 	if err != nil {
 		return nil, err
 	}
 	cmd := &Command{Verb: verb, prompt: &prompt{body: strings.TrimSpace(body)}}
 	for _, f := range fields {
 		if err := cmd.set(f); err != nil {
-			return nil, fmt.Errorf("line %d: %w", f.line, err)
+			return nil, fmt.Errorf("line %d: %w", f.Line, err)
 		}
 	}
 	if cmd.prompt.body == "" {
@@ -129,16 +129,16 @@ func parsePrompt(verb, content string) (*Command, error) {
 
 // set applies one field of front matter. Other programs' keys are ignored, but
 // not a misspelt allowed-tools, which would leave every tool allowed.
-func (c *Command) set(f field) error {
-	switch key := strings.NewReplacer("-", "", "_", "", " ", "").Replace(strings.ToLower(f.key)); key {
+func (c *Command) set(f text.Field) error {
+	switch key := strings.NewReplacer("-", "", "_", "", " ", "").Replace(strings.ToLower(f.Key)); key {
 	case "name":
-		c.Verb = cmp.Or(strings.Join(strings.Fields(strings.TrimPrefix(f.text(), "/")), "-"), c.Verb)
+		c.Verb = cmp.Or(strings.Join(strings.Fields(strings.TrimPrefix(f.Text(), "/")), "-"), c.Verb)
 	case "description":
-		c.Description = oneLine(f.text())
+		c.Description = oneLine(f.Text())
 	case "argumenthint":
-		c.ArgumentHint = oneLine(f.text())
+		c.ArgumentHint = oneLine(f.Text())
 	case "aliases", "alias":
-		for _, alias := range f.list() {
+		for _, alias := range f.List() {
 			alias = strings.TrimPrefix(alias, "/")
 			if err := checkVerb(alias); err != nil {
 				return err
@@ -147,15 +147,15 @@ func (c *Command) set(f field) error {
 		}
 	case "hidden":
 		var err error
-		c.Hidden, err = f.flag()
+		c.Hidden, err = f.Flag()
 		return err
 	case "allowedtools":
-		c.prompt.tools = f.list()
+		c.prompt.tools = f.List()
 	case "disallowedtools":
-		return fmt.Errorf("%s is not supported; list what may be used under allowed-tools", f.key)
+		return fmt.Errorf("%s is not supported; list what may be used under allowed-tools", f.Key)
 	default:
 		if text.Closest(key, []string{"allowedtools"}) != "" {
-			return fmt.Errorf("unknown key %q; did you mean allowed-tools?", f.key)
+			return fmt.Errorf("unknown key %q; did you mean allowed-tools?", f.Key)
 		}
 	}
 	return nil

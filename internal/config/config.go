@@ -11,6 +11,7 @@ package config
 import (
 	"time"
 
+	"github.com/reins/reins/internal/hook"
 	"github.com/reins/reins/protocol"
 )
 
@@ -40,6 +41,9 @@ type Config struct {
 	// AddDirs are absolute.
 	AddDirs         []string
 	BrowserAllowAll bool
+	// WebPrivateHosts are those that web_fetch may reach at addresses that are not public.
+	WebPrivateHosts []string
+	Hooks           hook.Set
 	// Sandbox is "on", "off" or empty.
 	Sandbox string
 

@@ -63,8 +63,14 @@ func (l *layer) keys() fields {
 		"local_ai_enabled": trusted(func(n node) { c.LocalAIEnabled = n.bool() }),
 		"add_dirs":         trusted(readAddDirs),
 		"plugins":          trusted(readPlugins),
-		"permissions":      func(n node) { readPermissions(n, &c.Permissions) },
-		"projects":         readProjects,
+		"hooks":            trusted(readHooks),
+		"web_private_hosts": trusted(func(n node) {
+			for _, host := range n.elements() {
+				c.WebPrivateHosts = append(c.WebPrivateHosts, host.string())
+			}
+		}),
+		"permissions": func(n node) { readPermissions(n, &c.Permissions) },
+		"projects":    readProjects,
 		"mode": func(n node) {
 			if mode := n.oneOf(protocol.Modes()...); n.permits(mode == protocol.ModePlan || mode == c.Mode) {
 				c.Mode = mode

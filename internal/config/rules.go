@@ -51,7 +51,7 @@ func readRule(n node) protocol.Rule {
 				}
 			}
 		}
-		n.strictObject(fields{"tool": field(&rule.Tool), "path": field(&rule.Path), "command": field(&rule.Command)})
+		n.strictObject(fields{"tool": field(&rule.Tool), "path": field(&rule.Path), "command": field(&rule.Command), "host": field(&rule.Host)})
 	default:
 		n.fail(`%s must be a tool's name, or an object such as {"tool": "bash", "command": "git push"}`, n.key)
 	}

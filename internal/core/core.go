@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/reins/reins/client"
@@ -27,6 +28,7 @@ import (
 	"github.com/reins/reins/internal/tool/file"
 	"github.com/reins/reins/internal/tool/search"
 	"github.com/reins/reins/internal/tool/shell"
+	"github.com/reins/reins/internal/tool/web"
 	"github.com/reins/reins/protocol"
 )
 
@@ -85,8 +87,8 @@ func Open(o Options) (*Core, error) {
 	plugins := plugin.New(c.Registry)
 	c.hub = connect.New(connect.Options{Config: files, Keys: c.store, Environ: o.Environ, Workspace: o.Workspace, WorkspaceOf: workspaceOf, Plugins: plugins.States, Log: log})
 	c.engine = engine.New(engine.Options{
-		Store: c.store, Router: c.hub, NewKit: builtinTools, Settings: settings(files, o),
-		Workspace: o.Workspace, Home: c.Home, UserHome: userHome(), Environ: connect.ChildEnviron(o.Environ, cfg.Connections...),
+		Store: c.store, Router: c.hub, NewKit: builtinTools(files), Settings: settings(files, o),
+		Workspace: o.Workspace, Home: c.Home, UserHome: userHome(o.Environ), Environ: connect.ChildEnviron(o.Environ, cfg.Connections...),
 		Posture: o.Posture, Limits: o.Limits, Log: log, Now: time.Now,
 	})
 
@@ -100,8 +102,20 @@ func Open(o Options) (*Core, error) {
 	return c, nil
 }
 
-func builtinTools(env tool.Env) tool.Kit {
-	return tool.Join(file.New(env), search.New(env), shell.New(env))
+func builtinTools(files *config.Files) func(tool.Env) tool.Kit {
+	return func(env tool.Env) tool.Kit {
+		return tool.Join(file.New(env), search.New(env), shell.New(env), webTools(files, env.Workspace))
+	}
+}
+
+// webTools reads its hosts afresh for each call. A config that cannot be read allows none.
+func webTools(files *config.Files, workspace string) tool.Kit {
+	return web.New(func() []string {
+		if cfg, err := files.Load(workspace); err == nil {
+			return cfg.WebPrivateHosts
+		}
+		return nil
+	})
 }
 
 // settings gives the engine its view of the configuration.
@@ -115,6 +129,9 @@ func settings(files *config.Files, o Options) func(string) (engine.Settings, err
 		s := engine.Settings{
 			Posture: cfg.ApprovalMode, AddDirs: slices.Clone(o.AddDirs),
 			Rules: policy.Rules{Allow: slices.Concat(o.Allow, rules.Allow), Ask: rules.Ask, Deny: rules.Deny},
+		}
+		if s.Hooks = cfg.Hooks; cfg.BrowserAllowAll {
+			s.Rules.Allow = append(s.Rules.Allow, protocol.Rule{Tool: "web_fetch"})
 		}
 		for _, dir := range cfg.AddDirs {
 			s.AddDirs = append(s.AddDirs, fspath.Resolve(dir))
@@ -138,9 +155,15 @@ func realDirs(dirs []string) ([]string, error) {
 	return dirs, nil
 }
 
-func userHome() string {
-	dir, err := os.UserHomeDir()
-	if err != nil {
+// userHome prefers the HOME of the given environment to the process's.
+func userHome(environ []string) string {
+	dir, _ := os.UserHomeDir() // empty if there is none
+	for _, entry := range environ {
+		if value, ok := strings.CutPrefix(entry, "HOME="); ok {
+			dir = value
+		}
+	}
+	if dir == "" {
 		return ""
 	}
 	return fspath.Resolve(dir)

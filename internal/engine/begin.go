@@ -25,6 +25,11 @@ func (j *job) begin(ctx context.Context, message protocol.SendMessage) (*turn, e
 	if err != nil && ctx.Err() == nil { // a cancelled turn needs no model, and still keeps its message
 		return nil, err
 	}
+	if j.parent == nil && !j.pursued.exists() {
+		if j.added, err = j.screen(ctx, message.Content); err != nil {
+			return nil, err
+		}
+	}
 	var box *toolbox
 	j.locked(func(th *thread) { box = th.toolbox(j.workspace) })
 	late := tool.Await(ctx, box.Kit)
@@ -111,7 +116,8 @@ func (j *job) plan(ctx context.Context, message protocol.SendMessage, model prov
 	if model != nil {
 		in.model, t.window = modelID(model.Route()), model.Route().ContextWindow
 	}
-	in.instructions, o.notices = readInstructions(e.opts.Home, j.workspace)
+	found := e.instructions(j.workspace).Read()
+	in.instructions, o.notices = found.Text, found.Notices
 	in.mode, in.posture = policy.Gate(message.Provenance, message.Mode, o.posture)
 	o.mode = in.mode
 	if j.parent != nil {

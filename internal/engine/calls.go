@@ -72,11 +72,23 @@ func (t *turn) runGroup(ctx context.Context, calls []provider.Call) {
 // resultOf returns what the history keeps of a call's outcome.
 func (t *turn) resultOf(call provider.Call, o outcome) entry {
 	e := o.forModel(call.ID)
-	e.Text = fitResult(e.Text, t.window) + t.repeats.count(call, e.IsError, !t.readOnly(call))
+	e.Text = fitResult(e.Text, t.window) + t.watchRepeats(call, e.IsError)
 	if detail := o.Metadata; detail != nil && detail.Path != "" && !e.IsError {
 		e.File = &touch{Path: strings.TrimPrefix(detail.Path, t.workspace+string(filepath.Separator)), Changed: !t.readOnly(call)}
+		t.addNested(&e, detail.Path)
 	}
 	return e
+}
+
+// addNested adds to a result the instruction files on the way to its file, unless the model has them.
+func (t *turn) addNested(e *entry, path string) {
+	found, folders := t.thread.engine.instructions(t.workspace).Nested(path, t.nested)
+	if e.Nested = folders; found.Text != "" {
+		e.Context = "<context_update>\nThese apply to the files under their folders.\n" + fitResult(found.Text, t.window) + "</context_update>"
+	}
+	for _, notice := range found.Notices {
+		t.status(notice)
+	}
 }
 
 // announceCalls commits tool_call_started before anything runs, so that no
@@ -95,12 +107,23 @@ func (t *turn) runCall(ctx context.Context, call provider.Call) (tool.Result, er
 	if err != nil {
 		return tool.Result{}, err
 	}
+	return t.hookedCall(ctx, call, func(mustAsk bool) (tool.Result, error) { return t.judgeAndRun(ctx, known, call, mustAsk) })
+}
+
+// judgeAndRun takes a call through policy and runs it. With mustAsk, it needs approval whatever the posture.
+func (t *turn) judgeAndRun(ctx context.Context, known tool.Tool, call provider.Call, mustAsk bool) (tool.Result, error) {
 	rules, err := t.rules()
 	if err != nil {
 		return tool.Result{}, denied("the permission rules cannot be read: " + err.Error())
 	}
+	if mustAsk {
+		rules.Rules.Ask = append(slices.Clip(rules.Rules.Ask), protocol.Rule{Tool: call.Name})
+	}
 	ctx = context.WithValue(ctx, callIDKey{}, call.ID)
 	action, err := t.box.clear(ctx, known, call.Arguments, rules, func(a tool.Action, v policy.Verdict) error {
+		if mustAsk {
+			v.Reason = "a hook asks for the user's approval"
+		}
 		return t.approve(ctx, call, a, v)
 	})
 	if err != nil {

@@ -91,7 +91,7 @@ func (t *turn) compact(ctx context.Context, focus string) error {
 		th.emit(protocol.CompactionStarted{Message: fmt.Sprintf("Compacting about %d tokens of context.", before)})
 	})
 	summary, used, err := t.summarize(ctx, focus)
-	instructions, _ := readInstructions(t.thread.engine.opts.Home, t.workspace) // the turn's start gave the notices
+	instructions := t.thread.engine.instructions(t.workspace).Read().Text // the turn's start gave the notices
 	t.locked(func(th *thread) {
 		th.state.Compacting = false
 		switch {

@@ -14,6 +14,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/reins/reins/internal/hook"
+	"github.com/reins/reins/internal/instruction"
 	"github.com/reins/reins/internal/policy"
 	"github.com/reins/reins/internal/provider"
 	"github.com/reins/reins/internal/store"
@@ -46,6 +48,7 @@ type Settings struct {
 	Posture string
 	Rules   policy.Rules
 	AddDirs []string
+	Hooks   hook.Set
 }
 
 // Engine runs any number of threads at once. It is safe for concurrent use.
@@ -66,6 +69,11 @@ type Engine struct {
 // New returns an idle engine.
 func New(opts Options) *Engine {
 	return &Engine{opts: opts, store: opts.Store, threads: map[string]*thread{}}
+}
+
+// instructions says where a workspace's instruction files are looked for.
+func (e *Engine) instructions(workspace string) instruction.Places {
+	return instruction.Places{Home: e.opts.Home, UserHome: e.opts.UserHome, Workspace: workspace}
 }
 
 // open returns the live state of a thread, which need not be stored yet.

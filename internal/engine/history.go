@@ -23,6 +23,8 @@ type entry struct {
 	Delegated *protocol.Usage `json:"delegated,omitempty"`
 	// File is the file that a call touched.
 	File *touch `json:"file,omitempty"`
+	// Nested lists the folders whose instruction files Context holds.
+	Nested []string `json:"nested,omitempty"`
 	// Compaction is set on an entry that stands for all those before it.
 	Compaction *compaction `json:"compaction,omitempty"`
 }

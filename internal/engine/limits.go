@@ -72,28 +72,24 @@ const (
 )
 
 // repeats counts the failures of each call since the turn last changed anything.
-type repeats struct {
-	failures map[string]int
-	// stuck is set once the turn must stop.
-	stuck error
-}
+type repeats map[string]int
 
-// count notes how a call ended, and returns a warning for the model, or "".
-func (r *repeats) count(call provider.Call, failed, changes bool) string {
+// watchRepeats notes how a call ended, and returns a warning for the model, or "".
+func (t *turn) watchRepeats(call provider.Call, failed bool) string {
 	key := digest([]byte(call.Name + string(call.Arguments)))
 	switch {
-	case r.failures == nil, !failed && changes:
-		r.failures = map[string]int{}
+	case t.repeats == nil, !failed && !t.readOnly(call):
+		t.repeats = repeats{}
 	case !failed:
-		delete(r.failures, key)
+		delete(t.repeats, key)
 	}
 	if !failed {
 		return ""
 	}
-	r.failures[key]++
-	n := r.failures[key]
+	t.repeats[key]++
+	n := t.repeats[key]
 	if n >= maxRepeats {
-		r.stuck = fmt.Errorf("the model made the same failing %.80s call %d times, so it was stopped; tell it what to try instead", call.Name, n)
+		t.halt(fmt.Errorf("the model made the same failing %.80s call %d times, so it was stopped; tell it what to try instead", call.Name, n))
 	}
 	if n < warnRepeats {
 		return ""

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"strings"
 
+	"github.com/reins/reins/internal/hook"
 	"github.com/reins/reins/internal/store"
 	"github.com/reins/reins/protocol"
 )
@@ -43,9 +44,9 @@ func (j *job) renderPreview(ctx context.Context, op protocol.PreviewOutboundRequ
 	if op.HypotheticalPrompt == nil {
 		t.history = t.history[:len(t.history)-len(o.entries)]
 	}
-	due := t.full(t.window)
+	due := t.full(t.window) || op.HypotheticalPrompt != nil && j.hooks().Has(hook.UserPromptSubmit)
 	if due && op.Full {
-		return "", errors.New("the next request depends on a compaction that is due; compact the thread first")
+		return "", errors.New("the next request depends on a compaction that is due, or on a UserPromptSubmit hook; compact the thread, or ask for the manifest")
 	}
 	request := t.request()
 	body, err := model.Encode(request)

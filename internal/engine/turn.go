@@ -33,6 +33,10 @@ type turn struct {
 	// asking admits one approval at a time.
 	asking  chan struct{}
 	repeats repeats
+	// sendBacks counts the times in a row that a Stop hook has kept the turn going.
+	sendBacks int
+	// stop is why the turn must end before its next step.
+	stop atomic.Pointer[error]
 	// tasks counts the sub-agents started under the turn, at any depth.
 	tasks atomic.Int32
 }
@@ -49,32 +53,52 @@ func (j *job) converse(ctx context.Context, message protocol.SendMessage) error 
 // loop alternates model and tools until neither has more to say.
 func (t *turn) loop(ctx context.Context) error {
 	for range maxModelCalls {
-		if err := cmp.Or(ctx.Err(), t.repeats.stuck); err != nil || t.overBudget() {
+		if err := cmp.Or(ctx.Err(), t.halted()); err != nil || t.overBudget() {
 			return err
 		}
-		t.admitSteers()
+		t.admitSteers(ctx)
 		reply, err := t.askWithRoom(ctx)
 		if err != nil {
 			return err
 		}
 		t.runCalls(ctx, reply.Calls)
-		if len(reply.Calls) == 0 && t.finishIfIdle() {
+		if len(reply.Calls) == 0 && !t.sentBack(ctx, reply.Text) && t.finishIfIdle() {
 			return nil
 		}
 	}
 	return fmt.Errorf("the turn reached the limit of %d model calls; send a message to go on", maxModelCalls)
 }
 
+// halt ends the turn and its sub-agents' before their next step. The first reason stands.
+func (t *turn) halt(reason error) { t.stop.CompareAndSwap(nil, &reason) }
+
+func (t *turn) halted() error {
+	if reason := t.stop.Load(); reason != nil {
+		return *reason
+	}
+	if t.parent != nil {
+		return t.parent.turn.halted()
+	}
+	return nil
+}
+
 // admitSteers adds the waiting steers to the history, in arrival order.
-func (t *turn) admitSteers() {
-	t.locked(func(th *thread) {
-		for _, op := range t.steers {
-			t.record(th, entry{Message: provider.Message{Role: provider.User, Text: steerText(op)}})
+func (t *turn) admitSteers(ctx context.Context) {
+	var waiting []protocol.OpEnvelope
+	t.locked(func(*thread) { waiting = t.steers })
+	for _, op := range waiting {
+		added, refusal := t.screen(ctx, steerText(op))
+		t.locked(func(th *thread) {
+			if t.steers = t.steers[1:]; refusal != nil {
+				th.emit(protocol.Status{Message: refusal.Error()})
+				th.dropSteer(op, protocol.CodeBlockedByHook)
+				return
+			}
+			t.record(th, entry{Message: provider.Message{Role: provider.User, Text: steerText(op)}, Context: added})
 			th.emitFor(op.SessionID, th.state.Turn.ID, protocol.TurnSteered{OpID: op.OpID, Input: steerText(op)})
 			th.settle(op)
-		}
-		t.steers = nil
-	})
+		})
+	}
 }
 
 func steerText(op protocol.OpEnvelope) string {

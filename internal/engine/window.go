@@ -45,6 +45,8 @@ type recall struct {
 	requests []provider.Message
 	// files ends with the one that was touched last.
 	files []touch
+	// nested lists the folders below the workspace whose instruction files the history holds.
+	nested []string
 	// summary is the size of the last compaction's summary, in tokens.
 	summary int
 	// measured is the size of the history by the provider's last count, plus a guess at what came after.
@@ -55,6 +57,7 @@ func (r *recall) note(e entry, m provider.Message) {
 	if e.Role == provider.User && (e.Text != "" || len(e.Images) > 0) {
 		r.requests = append(r.requests, m)
 	}
+	r.nested = append(r.nested, e.Nested...)
 	if e.File != nil {
 		file := *e.File
 		r.files = slices.DeleteFunc(slices.Clone(r.files), func(old touch) bool {

@@ -88,7 +88,7 @@ func ToolAllowed(allowed []string, name string) bool {
 func Judge(c Context, name string, input json.RawMessage, a tool.Access) Verdict {
 	c = c.gated()
 	k := c.describe(name, input, a)
-	if c.Mode == protocol.ModePlan && !k.readOnly() {
+	if c.Mode == protocol.ModePlan && !k.readOnly() && k.Effect != tool.Fetch {
 		return refuse("plan mode changes nothing, and %s; go on with read-only tools, or ask the user to switch to agent mode", k.effectText())
 	}
 	if !ToolAllowed(c.AllowedTools, name) {
@@ -157,6 +157,8 @@ func (c *Context) approval(k *call) Verdict {
 		return c.approveCommand(k)
 	case k.Effect == tool.Write:
 		return c.approveWrite(k)
+	case k.Effect == tool.Fetch:
+		return c.approveFetch(k)
 	case c.allowsTool(k.name):
 		return Verdict{Decision: Allow}
 	}

@@ -25,6 +25,8 @@ func CheckRule(r protocol.Rule) error {
 	switch {
 	case r == protocol.Rule{}:
 		return errors.New(`the rule is empty; give it a "tool", a "path" or a "command"`)
+	case r.Host != "":
+		return checkHostRule(r)
 	case max(len(r.Tool), len(r.Path), len(r.Command)) > maxRuleBytes:
 		return fmt.Errorf("a field of the rule is over the limit of %d bytes; shorten it", maxRuleBytes)
 	case strings.ContainsAny(strings.TrimSuffix(r.Tool, "*"), "*?(), \t\n"):
@@ -72,7 +74,7 @@ func appliesTo(r protocol.Rule, name string) bool { return r.Tool == "" || nameM
 // restricts reports whether a deny or ask rule matches. A path kept from read
 // is kept from whatever else reads, and likewise for write and edit.
 func (c *Context) restricts(r protocol.Rule, k *call) bool {
-	if r.Command != "" && !k.runs(r.Command, false) {
+	if r.Command != "" && !k.runs(r.Command, false) || r.Host != "" && !hostMatches(r.Host, k.Host) {
 		return false
 	}
 	switch {
@@ -171,7 +173,7 @@ func program(name string) string { return path.Base(fold(name)) }
 // allowsTool reports whether an allow rule covers every call of the tool.
 func (c *Context) allowsTool(name string) bool {
 	return slices.ContainsFunc(c.Rules.Allow, func(r protocol.Rule) bool {
-		return r.Path == "" && r.Command == "" && nameMatches(r.Tool, name)
+		return r.Path == "" && r.Command == "" && r.Host == "" && nameMatches(r.Tool, name)
 	})
 }
 

@@ -55,6 +55,8 @@ const (
 	Write
 	// Shell runs Access.Command.
 	Shell
+	// Fetch reads a URL of Access.Host.
+	Fetch
 )
 
 // Access is what policy judges.
@@ -65,6 +67,8 @@ type Access struct {
 	// Named are the same paths as the model gave them, made absolute.
 	Named   []string
 	Command string
+	// Host is in lower case, with its port unless that is the scheme's own.
+	Host string
 	// Sandboxed reports that the command will run inside the OS sandbox.
 	Sandboxed bool
 }

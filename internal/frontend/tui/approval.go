@@ -105,7 +105,7 @@ func describeRule(r protocol.Rule) string {
 	if r.Command != "" {
 		r.Command += " …"
 	}
-	return strings.Join(slices.DeleteFunc([]string{r.Tool, r.Command, r.Path}, func(s string) bool { return s == "" }), " ")
+	return strings.Join(slices.DeleteFunc([]string{r.Tool, r.Command, r.Path, r.Host}, func(s string) bool { return s == "" }), " ")
 }
 
 // approvalBody shows the command, the diff or else the arguments, dropping nothing.

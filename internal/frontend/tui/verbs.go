@@ -32,6 +32,8 @@ func (m *model) ownVerbs() []verb {
 		{"effort", "[level]", "Choose how hard the model thinks", nil, m.chooseEffort},
 		{"permissions", "", "List this project's saved rules, or revoke one", nil, m.permissions},
 		{"trust", "", "Review this workspace's config", nil, func(string) { m.reviewTrust(true, m.becomeReady) }},
+		{"compact", "[focus]", "Replace the history with a summary, to free the context", nil, m.compact},
+		{"usage", "", "Show tokens, cost, cache misses and what fills the context", []string{"cost", "context"}, m.showUsage},
 		{"copy", "", "Copy the last reply as Markdown", nil, m.copyReply},
 		{"export", "[file]", "Save this thread as Markdown or .jsonl", nil, m.export},
 		{"dryrun", "[prompt]", "Describe the next request without sending it", []string{"preview-request"}, m.dryRun},

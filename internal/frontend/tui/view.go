@@ -107,7 +107,7 @@ func (m *model) frame() frame {
 // controls draws all that is below the transcript.
 func (m *model) controls(height int) frame {
 	f, width := frame{rows: []string{""}}, m.width-barWidth
-	if activity := append(m.activity(), m.pending()...); len(activity) > 0 {
+	if activity := slices.Concat(m.activity(), m.thread.Checklist(m.width), m.pending()); len(activity) > 0 {
 		f.add(append(activity, "")...)
 	}
 	room := height - len(f.rows) - 1

@@ -31,13 +31,14 @@ type call struct {
 	started  time.Time
 	took     time.Duration
 	output   string
+	cost     float64 // of a task's sub-agent, so far
 	result   *protocol.ToolResult
 }
 
 func newCall(e protocol.ToolCallStarted, at time.Time) *call {
-	var in struct{ Command, Pattern, Path, URL, Description, Source string }
+	var in struct{ Command, Pattern, Path, URL, Description, Status, Source string }
 	_ = json.Unmarshal(e.Input, &in) // what does not fit is shown as JSON
-	subject := cmp.Or(in.Command, in.Pattern, in.Path, in.URL, in.Description)
+	subject := cmp.Or(in.Command, in.Pattern, in.Path, in.URL, in.Description, in.Status)
 	if in.Pattern != "" && in.Path != "" {
 		subject += " in " + in.Path
 	}

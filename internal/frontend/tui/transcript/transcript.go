@@ -6,6 +6,7 @@
 package transcript
 
 import (
+	"fmt"
 	"slices"
 	"time"
 
@@ -18,6 +19,7 @@ type Transcript struct {
 	LastSeq uint64
 	Route   protocol.RouteChanged
 	Goal    protocol.Goal
+	Plan    protocol.Plan
 	Usage   protocol.Usage
 	// Context is the size in tokens of the last request and its reply.
 	Context int
@@ -60,6 +62,9 @@ func (t *Transcript) Apply(env protocol.EventEnvelope) bool {
 	case protocol.TurnComplete:
 		t.completeTurn(e, at)
 	case protocol.UserMessage:
+		if e.Continuation > 1 {
+			e.Content, e.Provenance = fmt.Sprintf("Going on with the goal, turn %d", e.Continuation), protocol.Runtime
+		}
 		t.addMessage(message{e.Content, e.Provenance, e.Images})
 	case protocol.TurnSteered:
 		t.addMessage(message{text: e.Input, provenance: protocol.ExternalUser})
@@ -87,7 +92,11 @@ func (t *Transcript) Apply(env protocol.EventEnvelope) bool {
 	case protocol.RouteChanged:
 		t.Route = e
 	case protocol.GoalUpdated:
-		t.Goal = e.Snapshot
+		t.noteGoal(e.Snapshot)
+	case protocol.PlanUpdated:
+		t.notePlan(e.Plan)
+	case protocol.SubagentProgress:
+		t.noteSubagent(e)
 	case protocol.Error:
 		t.fail(e, at)
 	default:
@@ -198,14 +207,16 @@ func (t *Transcript) completeCall(c *call, result protocol.ToolResult, at time.T
 	}
 	c.result, c.took = &result, at.Sub(c.started)
 	t.running = slices.DeleteFunc(t.running, func(other *call) bool { return other == c })
-	t.blocks = append(t.blocks, c)
+	if c.tool != "update_plan" || result.Error != nil { // the checklist says it all
+		t.blocks = append(t.blocks, c)
+	}
 }
 
 func (t *Transcript) closeApproval(id string, at time.Time) {
 	if t.Approval == nil || t.Approval.ID != id {
 		return
 	}
-	if c := t.call(t.Approval.ToolCallID); c != nil {
+	if c := t.call(t.Approval.ToolCallID); c != nil && t.Approval.SubagentID == "" {
 		c.started = at // the wait was the user's time, not the tool's
 	}
 	t.Approval = nil

@@ -1,4 +1,4 @@
-package command
+package text
 
 import (
 	"errors"
@@ -8,17 +8,18 @@ import (
 	"unicode"
 )
 
-// field is a "key: value" line of front matter, with the lines that continue it.
+// Field is a "key: value" line of front matter, with the lines that continue it.
 //
 // Front matter is not read as YAML: people write `description: Fix: the build`
 // and `argument-hint: [file] [line]`, which YAML refuses.
-type field struct {
-	line  int
-	key   string
+type Field struct {
+	Line  int
+	Key   string
 	lines []string
 }
 
-func splitFrontMatter(content string) (fields []field, body string, err error) {
+// SplitFrontMatter parts a Markdown file into the fields of its front matter, if it has any, and its body.
+func SplitFrontMatter(content string) (fields []Field, body string, err error) {
 	body = strings.TrimLeftFunc(content, unicode.IsSpace)
 	n := 1 + strings.Count(content[:len(content)-len(body)], "\n")
 	first, body, _ := strings.Cut(body, "\n")
@@ -40,7 +41,7 @@ func splitFrontMatter(content string) (fields []field, body string, err error) {
 			last := &fields[len(fields)-1]
 			last.lines = append(last.lines, line)
 		case isField:
-			fields, margin = append(fields, field{n, unquote(strings.TrimSpace(key)), []string{strings.TrimSpace(value)}}), indent
+			fields, margin = append(fields, Field{n, unquote(strings.TrimSpace(key)), []string{strings.TrimSpace(value)}}), indent
 		default:
 			return nil, "", fmt.Errorf(`line %d: want "key: value", or --- to end the front matter`, n)
 		}
@@ -50,12 +51,12 @@ func splitFrontMatter(content string) (fields []field, body string, err error) {
 
 // continues reports whether an indented line belongs to f. One that looks like
 // a field does so only under a key with no value of its own on its line.
-func (f field) continues(looksLikeField bool) bool {
+func (f Field) continues(looksLikeField bool) bool {
 	return !looksLikeField || strings.Trim(f.lines[0], "|>+-[") == ""
 }
 
-// text returns the value as one line.
-func (f field) text() string {
+// Text returns the value as one line.
+func (f Field) Text() string {
 	lines := f.lines
 	if len(lines) > 1 && strings.Trim(lines[0], "|>+-") == "" {
 		lines = lines[1:]
@@ -63,9 +64,9 @@ func (f field) text() string {
 	return unquote(strings.Join(lines, " "))
 }
 
-// list reads "a, b", "a b", "[a, b]" or lines of "- a". It is never nil.
+// List reads "a, b", "a b", "[a, b]" or lines of "- a". It is never nil.
 // What stands in parentheses stays with its item.
-func (f field) list() []string {
+func (f Field) List() []string {
 	items, depth := []string{}, 0
 	for _, line := range f.lines {
 		for item := range strings.FieldsFuncSeq(uncomment(line), func(r rune) bool {
@@ -80,14 +81,15 @@ func (f field) list() []string {
 	return items
 }
 
-func (f field) flag() (bool, error) {
+// Flag reads a yes or a no.
+func (f Field) Flag() (bool, error) {
 	switch value := unquote(uncomment(f.lines[0])); strings.ToLower(value) {
 	case "true", "yes", "on", "1":
 		return true, nil
 	case "false", "no", "off", "0", "":
 		return false, nil
 	default:
-		return false, fmt.Errorf("%s: got %q, want true or false", f.key, oneLine(value))
+		return false, fmt.Errorf("%s: got %.80q, want true or false", f.Key, value)
 	}
 }
 

@@ -1,0 +1,76 @@
+package tui
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"github.com/reins/reins/internal/frontend/tui/style"
+	"github.com/reins/reins/internal/text"
+	"github.com/reins/reins/protocol"
+)
+
+// What /usage shows of the latest turns, and of each one's cache misses.
+const (
+	usageTurns  = 10
+	usageMisses = 3
+)
+
+func (m *model) compact(focus string) { m.submit(protocol.CompactContext{Focus: focus}, nil) }
+
+func (m *model) showUsage(string) {
+	if m.thread.LastSeq == 0 {
+		m.thread.Note("This thread has used nothing yet.")
+		return
+	}
+	var report protocol.ThreadUsage
+	m.request("thread/usage", params{"thread_id": m.threadID}, &report, func() {
+		m.thread.Show(func(width int) []string {
+			rows := append(usageRows(report), contextRows(report.Context)...)
+			for i, row := range rows {
+				rows[i] = style.Fit(row, width)
+			}
+			return rows
+		})
+	})
+}
+
+func usageRows(report protocol.ThreadUsage) []string {
+	rows := []string{style.Bold.Paint("Usage") + "  " + style.Count(report.Total.Calls, "model call") + " · " + report.Total.String()}
+	first := max(len(report.Turns)-usageTurns, 0)
+	if first > 0 {
+		rows = append(rows, style.Faint.Paint("  … "+style.Count(first, "earlier turn")+"; `reins thread usage` has them all"))
+	}
+	for _, turn := range report.Turns[first:] {
+		title := cmp.Or(turn.Title, "(goal)")
+		if turn.TurnID == "" {
+			title = "(compaction)"
+		}
+		rows = append(rows, "  "+style.Pad(style.Fit(text.Line(title, 80), 22), 24)+turn.String())
+		if turn.Subagents != nil {
+			rows = append(rows, style.Faint.Paint("    of which sub-agents: "+turn.Subagents.String()))
+		}
+		for i, miss := range turn.CacheMisses {
+			if i == usageMisses {
+				rows = append(rows, style.Faint.Paint(fmt.Sprintf("    and %d more", len(turn.CacheMisses)-i)))
+				break
+			}
+			rows = append(rows, style.Faint.Paint("    "+tokens(miss.Tokens)+" not cached: "+text.Line(miss.Detail, 200)))
+		}
+	}
+	return rows
+}
+
+func contextRows(context protocol.ContextUsage) []string {
+	const barCells = 20
+	heading := style.Bold.Paint("Context") + "  about " + tokens(context.Tokens) + " tokens"
+	if context.Window > 0 {
+		heading += ", " + percent(context.Tokens, context.Window) + " of " + tokens(context.Window)
+	}
+	rows := []string{"", heading}
+	for _, part := range context.Parts {
+		bar := strings.Repeat("█", part.Tokens*barCells/max(context.Tokens, 1))
+		rows = append(rows, fmt.Sprintf("  %s%7s  %s", style.Pad(text.Line(part.Name, 22), 24), tokens(part.Tokens), style.Faint.Paint(bar)))
+	}
+	return rows
+}

@@ -1,0 +1,124 @@
+// Package hook runs the user's own commands at fixed points of a turn. Their
+// input, exit codes and output follow Claude Code's hooks, except that a hook
+// here can only narrow what happens: it never approves or rewrites a call.
+package hook
+
+import (
+	"context"
+	"encoding/json"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/reins/reins/protocol"
+)
+
+// The events that hooks run on.
+const (
+	PreToolUse       = "PreToolUse"
+	PostToolUse      = "PostToolUse"
+	UserPromptSubmit = "UserPromptSubmit"
+	Stop             = "Stop"
+	SubagentStop     = "SubagentStop"
+)
+
+// Events lists every event.
+func Events() []string {
+	return []string{PreToolUse, PostToolUse, UserPromptSubmit, Stop, SubagentStop}
+}
+
+// DefaultTimeout bounds a hook that sets no timeout.
+const DefaultTimeout = time.Minute
+
+// Hook is a command and when it runs.
+type Hook struct {
+	Event string
+	// Matcher picks the tools of a tool event. Nil picks all.
+	Matcher *regexp.Regexp
+	Command string
+	Timeout time.Duration
+	// Project is the folder whose config declares the hook, or empty for the workspace.
+	Project string
+}
+
+// Matcher compiles a pattern of tool names, which must match a whole name in any case. It gives nil for all tools.
+func Matcher(pattern string) (*regexp.Regexp, error) {
+	if pattern == "" || pattern == "*" {
+		return nil, nil
+	}
+	if _, err := regexp.Compile(pattern); err != nil {
+		return nil, err
+	}
+	return regexp.Compile(`(?i)^(?:` + pattern + `)$`)
+}
+
+// matches also tries a name without its underscores, so that WebFetch means web_fetch.
+func (h Hook) matches(event, tool string) bool {
+	return h.Event == event &&
+		(h.Matcher == nil || tool == "" || h.Matcher.MatchString(tool) || h.Matcher.MatchString(strings.ReplaceAll(tool, "_", "")))
+}
+
+// Input is what a hook reads on stdin.
+type Input struct {
+	Event     string `json:"hook_event_name"`
+	ThreadID  string `json:"session_id"`
+	Workspace string `json:"cwd"`
+
+	Prompt string `json:"prompt,omitempty"`
+
+	ToolName     string               `json:"tool_name,omitempty"`
+	ToolUseID    string               `json:"tool_use_id,omitempty"`
+	ToolInput    json.RawMessage      `json:"tool_input,omitempty"`
+	ToolResponse *protocol.ToolResult `json:"tool_response,omitempty"`
+
+	// StopHookActive reports that a hook has already kept this turn going.
+	StopHookActive       *bool  `json:"stop_hook_active,omitempty"`
+	LastAssistantMessage string `json:"last_assistant_message,omitempty"`
+}
+
+// Outcome is what the hooks of one event decided, together.
+type Outcome struct {
+	// Block is the reason to refuse the call or prompt, or to send the model back to work. It is empty if there is none.
+	Block string
+	// Halt is the reason to end the turn, if there is one.
+	Halt string
+	// Ask makes a call need approval.
+	Ask bool
+	// Context is for the model, and Notices are for the user.
+	Context string
+	Notices []string
+}
+
+// Set is the hooks in force, in the order of their declaration.
+type Set []Hook
+
+// Has reports whether any hook runs on an event.
+func (s Set) Has(event string) bool {
+	return slices.ContainsFunc(s, func(h Hook) bool { return h.Event == event })
+}
+
+// Run runs the hooks that match at once, a repeated one only once, and joins their outcomes in order.
+func (s Set) Run(ctx context.Context, environ []string, in Input) (all Outcome) {
+	var due []Hook
+	for _, h := range s {
+		same := func(other Hook) bool { return other.Command == h.Command && other.Project == h.Project }
+		if h.matches(in.Event, in.ToolName) && !slices.ContainsFunc(due, same) {
+			due = append(due, h)
+		}
+	}
+	outcomes := make([]Outcome, len(due))
+	var running sync.WaitGroup
+	for i, h := range due {
+		running.Go(func() { outcomes[i] = h.run(ctx, environ, in) })
+	}
+	running.Wait()
+	for _, o := range outcomes {
+		all.Block, all.Halt, all.Context = join(all.Block, o.Block), join(all.Halt, o.Halt), join(all.Context, o.Context)
+		all.Ask, all.Notices = all.Ask || o.Ask, append(all.Notices, o.Notices...)
+	}
+	return all
+}
+
+func join(a, b string) string { return strings.TrimSpace(a + "\n" + b) }
