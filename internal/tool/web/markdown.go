@@ -91,11 +91,15 @@ func (w *writer) text(s string) {
 
 func (w *writer) children(n *html.Node) {
 	for child := range n.ChildNodes() {
-		if _, hidden := attribute(child, "hidden"); child.Type == html.TextNode {
-			w.text(child.Data)
-		} else if child.Type == html.ElementNode && !hidden {
-			w.element(child)
-		}
+		w.node(child)
+	}
+}
+
+func (w *writer) node(n *html.Node) {
+	if _, hidden := attribute(n, "hidden"); n.Type == html.TextNode {
+		w.text(n.Data)
+	} else if n.Type == html.ElementNode && !hidden {
+		w.element(n)
 	}
 }
 
@@ -177,7 +181,8 @@ func (w *writer) link(n *html.Node) {
 func (w *writer) list(n *html.Node) {
 	count := 0
 	for item := range n.ChildNodes() {
-		if item.Type != html.ElementNode {
+		if _, hidden := attribute(item, "hidden"); item.DataAtom != atom.Li || hidden {
+			w.node(item)
 			continue
 		}
 		bullet := "- "
@@ -202,10 +207,10 @@ func (w *writer) row(n *html.Node) {
 	cells, header := 0, true
 	w.oneLine++
 	for cell := range n.ChildNodes() {
-		if cell.Type == html.ElementNode {
+		if cell.DataAtom == atom.Td || cell.DataAtom == atom.Th {
 			cells, header = cells+1, header && cell.DataAtom == atom.Th
 			w.text(" | ")
-			w.children(cell)
+			w.node(cell)
 		}
 	}
 	w.oneLine--
