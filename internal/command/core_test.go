@@ -45,8 +45,9 @@ func (s *session) hub() *protocol.Hub {
 }
 
 func (s *session) open(verb, remainder string) *screen {
-	screen := open(s.t, verbTree(s.t, s.hub(), verb), remainder)
-	screen.caller = s
+	p, effect := command.NewPicker(verbTree(s.t, s.hub(), verb), remainder)
+	screen := &screen{Picker: p, t: s.t, caller: s}
+	screen.do(effect)
 	return screen
 }
 
@@ -113,14 +114,13 @@ func TestGoalAndPlanAgainstACore(t *testing.T) {
 		return list
 	}
 	commit := func(verb, remainder string) {
-		p := s.open(verb, remainder)
-		p.do(p.Enter())
-		same(t, "error", p.View().Error, "")
+		same(t, "error", s.open(verb, remainder).View().Error, "")
 	}
 	same(t, "rows with no goal or plan", len(titles("goal"))+len(titles("plan")), 0)
 	commit("plan", "a change")
 	commit("goal", "fix it --check 'make test'")
 	same(t, "first row", titles("goal")[0], "fix it")
-	commit("goal", "Clear")
+	p := s.open("goal", "Clear")
+	p.do(p.Enter())
 	same(t, "rows after a clear", len(titles("goal")), 0)
 }

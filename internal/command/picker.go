@@ -69,9 +69,15 @@ type Row struct {
 type Alternate struct{ Label, Hotkey string }
 
 // NewPicker opens a tree, with the text that followed the verb as its filter.
+// Text that can only be for a pack's method, as in "/goal fix it", is committed at once.
 func NewPicker(tree *Node, remainder string) (*Picker, Effect) {
 	p := &Picker{stack: []*level{newLevel(tree, remainder)}}
 	p.rest()
+	if l := p.top(); len(l.rows) == 1 && l.rows[0].Own && needsText(l.current().steps) {
+		if first := l.current().steps[0].action; first != nil && first.method == "plugin/method" {
+			return p, p.Enter()
+		}
+	}
 	return p, Effect{}
 }
 
