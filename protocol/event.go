@@ -305,11 +305,6 @@ type CompactionCancelled struct {
 	Message string `json:"message"`
 }
 
-// LeafMoved says that the conversation now ends at another entry.
-type LeafMoved struct {
-	EntryID string `json:"entry_id"`
-}
-
 // UnknownEvent is an event from a later release. Clients skip it.
 type UnknownEvent struct {
 	// Kind is the event's name, and Raw its whole inner object.

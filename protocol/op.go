@@ -191,16 +191,6 @@ type CompactContext struct {
 	Focus string `json:"focus,omitempty" op:"nullable"`
 }
 
-// Undo takes back the latest turns.
-type Undo struct {
-	Turns        uint `json:"turns"`
-	Files        bool `json:"files"`
-	Conversation bool `json:"conversation"`
-}
-
-// Redo takes back the latest Undo.
-type Redo struct{}
-
 // opDefaults returns the op of a kind with its defaults set, or nil.
 func opDefaults(kind string) Op {
 	for _, op := range []Op{

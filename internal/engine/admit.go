@@ -95,7 +95,7 @@ func (t *thread) admit(ctx context.Context, op protocol.OpEnvelope) (accepted pr
 func isJob(op protocol.Op) bool {
 	switch op.(type) {
 	case protocol.SendMessage, protocol.RunShellCommand, protocol.PreviewOutboundRequest, protocol.CompactContext, protocol.SetModel,
-		protocol.ContinueGoal:
+		protocol.ContinueGoal, protocol.Undo, protocol.Redo:
 		return true
 	}
 	return false

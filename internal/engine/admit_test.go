@@ -47,8 +47,9 @@ func TestRefusals(t *testing.T) {
 		{protocol.SetGoalObjective{Objective: " "}, "invalid_op", "objective is blank"},
 		{protocol.SetGoalStatus{Status: "paused"}, "no_goal", "has no goal"},
 		{protocol.CompactContext{Focus: strings.Repeat("x", 3000)}, "invalid_op", "focus is over the limit"},
-		{protocol.Undo{Turns: 1}, "unsupported", "no undo"},
-		{protocol.Redo{}, "unsupported", "no undo"},
+		{protocol.Undo{Turns: 1}, "invalid_op", "both false"},
+		{protocol.Undo{Files: true}, "invalid_op", "turns is 0"},
+		{protocol.Redo{Conflicts: "merge"}, "invalid_op", "keep, overwrite"},
 	} {
 		contains(t, s.Refused(c.op, c.code).Message, c.text)
 	}

@@ -41,6 +41,7 @@ func (j *job) begin(ctx context.Context, message protocol.SendMessage) (*turn, e
 		th.openTurn(protocol.NewID("turn"))
 		shown := cmp.Or(message.Content, j.pursued.Objective)
 		th.row.Title = cmp.Or(th.row.Title, text.Line(shown, maxTitleRunes), "(image)")
+		t.markStart(th, shown)
 		var id string
 		for _, e := range o.entries {
 			id = th.record(e)

@@ -126,6 +126,9 @@ func (t *turn) judgeAndRun(ctx context.Context, known tool.Tool, call provider.C
 		}
 		return t.approve(ctx, call, a, v)
 	})
+	if err == nil {
+		err = t.protect(ctx, known.Spec(), rules, action.Access)
+	}
 	if err != nil {
 		return tool.Result{}, err
 	}

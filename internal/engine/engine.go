@@ -14,6 +14,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/reins/reins/internal/checkpoint"
 	"github.com/reins/reins/internal/hook"
 	"github.com/reins/reins/internal/instruction"
 	"github.com/reins/reins/internal/policy"
@@ -53,8 +54,9 @@ type Settings struct {
 
 // Engine runs any number of threads at once. It is safe for concurrent use.
 type Engine struct {
-	opts  Options
-	store *store.Store
+	opts        Options
+	store       *store.Store
+	checkpoints *checkpoint.Store
 	// closing refuses new ops, and halted also leaves queued ones for the next process.
 	closing, halted atomic.Bool
 	subscriptions   subscriptions
@@ -68,7 +70,7 @@ type Engine struct {
 
 // New returns an idle engine.
 func New(opts Options) *Engine {
-	return &Engine{opts: opts, store: opts.Store, threads: map[string]*thread{}}
+	return &Engine{opts: opts, store: opts.Store, checkpoints: checkpoint.New(opts.Home), threads: map[string]*thread{}}
 }
 
 // instructions says where a workspace's instruction files are looked for.

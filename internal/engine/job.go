@@ -68,6 +68,8 @@ func (j *job) run(ctx context.Context) error {
 		return j.preview(ctx, op)
 	case protocol.CompactContext:
 		return j.compactContext(ctx, op)
+	case protocol.Undo, protocol.Redo:
+		return j.rewind(ctx)
 	case protocol.SetModel:
 		return j.setModel(ctx, op)
 	}

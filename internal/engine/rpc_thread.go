@@ -31,6 +31,7 @@ func (e *Engine) Register(r *rpc.Registry) {
 	rpc.Handle(r, "thread/delete", "Delete a thread for good.", e.deleteThread)
 	rpc.Handle(r, "thread/export", "Render a thread as Markdown, or its events as JSON Lines.", e.exportThread)
 	rpc.Handle(r, "thread/usage", "Give a thread's tokens, cost and cache misses turn by turn, and what fills its context.", onThread(e, e.usage))
+	rpc.Handle(r, "thread/diff", "List the files that the latest turns changed, as an undo would put them back.", e.diffThread)
 	rpc.Handle(r, "thread/events", "Read one page of a thread's events.", e.threadEvents)
 	rpc.Handle(r, "thread/submit", "Send an op to a thread. Gives its op_accepted event.", e.submitOp, rpc.Ordered)
 	rpc.Handle(r, "thread/stop", "Finish a thread's accepted work, stop its processes, and wait for that.", e.stopThread)

@@ -57,7 +57,10 @@ type state struct {
 	Plan       protocol.Plan         `json:"plan,omitzero"`
 	Given      given                 `json:"given,omitzero"`
 	// Break is why the next model call will miss the cache, if it will.
-	Break string `json:"break,omitempty"`
+	Break  string `json:"break,omitempty"`
+	Stacks stacks `json:"stacks,omitzero"`
+	// Rewinding is the mark of an undo or a redo that has begun to change files.
+	Rewinding string `json:"rewinding,omitempty"`
 	// Compacting reports a compaction that has started and not ended.
 	Compacting bool `json:"compacting,omitempty"`
 	// Turn is the open turn. Finding one in a thread that nobody owns means a crash.

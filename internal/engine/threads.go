@@ -129,6 +129,8 @@ func (t *thread) copyHistory(from store.Thread) (err error) {
 	if t.state, err = stateOf(from); err != nil {
 		return err
 	}
+	// What an undo took away is not copied, so it cannot be redone here.
+	t.batch.MarksFrom, t.state.Stacks.Redo, t.state.Rewinding = from.ID, "", ""
 	if t.batch.Epoch, err = db.Epoch(from.ID); err != nil {
 		return err
 	}

@@ -36,7 +36,8 @@ type turn struct {
 	// sendBacks counts the times in a row that a Stop hook has kept the turn going.
 	sendBacks int
 	// stop is why the turn must end before its next step.
-	stop atomic.Pointer[error]
+	stop   atomic.Pointer[error]
+	safety safety
 	// tasks counts the sub-agents started under the turn, at any depth.
 	tasks atomic.Int32
 }
@@ -47,6 +48,7 @@ func (j *job) converse(ctx context.Context, message protocol.SendMessage) error 
 	if err != nil {
 		return err
 	}
+	defer t.seal(ctx)
 	return t.loop(ctx)
 }
 

@@ -66,17 +66,15 @@ func checkValues(op protocol.Op) error {
 			checkMessage(protocol.SendMessage{Content: o.Objective, Mode: cmp.Or(o.Mode, protocol.ModeAgent), AllowedTools: o.AllowedTools}))
 	case protocol.CompactContext:
 		return checkSize("focus", o.Focus, maxFocusBytes)
-	case protocol.Undo, protocol.Redo:
-		return unsupported(op, "undo")
+	case protocol.Undo:
+		return checkUndo(o)
+	case protocol.Redo:
+		return checkConflicts(o.Conflicts)
 	case protocol.ContinueGoal, protocol.Cancel, protocol.Shutdown:
 	default:
 		return invalid("unknown op %T", op)
 	}
 	return nil
-}
-
-func unsupported(op protocol.Op, feature string) error {
-	return refuse(protocol.CodeUnsupported, "%s is not supported: this version of reins has no %s", op.Kind(), feature)
 }
 
 func checkMessage(m protocol.SendMessage) error {

@@ -50,7 +50,10 @@ type Batch struct {
 	Accepted []Op
 	Settled  []OpKey
 	// Keys are session keys to set.
-	Keys map[string]string
+	Keys  map[string]string
+	Marks []Mark
+	// MarksFrom names a thread whose marks are copied, with the epochs that they refer to.
+	MarksFrom string
 }
 
 // Commit stores a batch. The caller holds the thread's Lock.
@@ -71,6 +74,7 @@ func (s *Store) Commit(b *Batch) error {
 		w.add(`INSERT OR IGNORE INTO images VALUES (?, ?)`, hash, data)
 		w.add(`INSERT OR IGNORE INTO image_uses VALUES (?, ?)`, t.ID, hash)
 	}
+	w.addMarks(b)
 	if b.Epoch != nil {
 		w.add(`INSERT INTO epochs VALUES (?, ?)`, t.ID, b.Epoch)
 	}
@@ -98,7 +102,7 @@ func (s *Store) Delete(threadID string) error {
 	var w write
 	w.add(`DELETE FROM images WHERE hash IN (SELECT hash FROM image_uses WHERE thread_id = ?1)
 		AND hash NOT IN (SELECT hash FROM image_uses WHERE thread_id != ?1)`, threadID)
-	for _, table := range []string{"events", "entries", "epochs", "ops", "image_uses"} {
+	for _, table := range []string{"events", "entries", "epochs", "marks", "ops", "image_uses"} {
 		w.add(`DELETE FROM `+table+` WHERE thread_id = ?`, threadID)
 	}
 	w.add(`DELETE FROM keys WHERE scope = ? AND owner = ?`, SessionScope, threadID)

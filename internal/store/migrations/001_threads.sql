@@ -36,6 +36,15 @@ CREATE TABLE epochs (
 );
 CREATE INDEX epochs_by_thread ON epochs (thread_id);
 
+-- The points that undo and redo return to. epochs counts the thread's epochs at the time.
+CREATE TABLE marks (
+    thread_id TEXT NOT NULL,
+    id        TEXT NOT NULL,
+    epochs    INTEGER NOT NULL,
+    data      BLOB NOT NULL,
+    PRIMARY KEY (thread_id, id)
+) WITHOUT ROWID;
+
 -- Every accepted op. pending holds the op until it has been acted on.
 CREATE TABLE ops (
     thread_id  TEXT NOT NULL,
