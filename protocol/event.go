@@ -67,7 +67,6 @@ const (
 	CodeNotPending   = "not_pending"
 	CodeThreadBusy   = "thread_busy"
 	CodeShuttingDown = "shutting_down"
-	CodeUnsupported  = "unsupported"
 )
 
 // The codes of an Error that reports a failure.

@@ -59,7 +59,13 @@ type Process struct {
 // Spawn starts the binary. It is killed, at the latest, when the test ends.
 func (w *World) Spawn(args ...string) *Process {
 	w.T.Helper()
-	p := &Process{World: w, Cmd: w.Command(args...)}
+	return w.Launch(w.Command(args...))
+}
+
+// Launch is Spawn for a prepared command.
+func (w *World) Launch(cmd *exec.Cmd) *Process {
+	w.T.Helper()
+	p := &Process{World: w, Cmd: cmd}
 	stdout, err := p.Cmd.StdoutPipe()
 	w.Must(err)
 	p.stdout = bufio.NewReader(stdout)
@@ -88,7 +94,7 @@ func (p *Process) Submit(opID string, op protocol.Op) {
 // Until reads on to the next event of a name, and returns it.
 func (p *Process) Until(name string) protocol.Event {
 	p.T.Helper()
-	for p.next() {
+	for p.Next() {
 		if event := p.Log[len(p.Log)-1].Event; event.Name() == name {
 			return event
 		}
@@ -101,14 +107,15 @@ func (p *Process) Until(name string) protocol.Event {
 func (p *Process) Exits(code int) {
 	p.T.Helper()
 	p.Stdin.Close()
-	for p.next() {
+	for p.Next() {
 	}
 	if err := p.Cmd.Wait(); p.Cmd.ProcessState.ExitCode() != code {
 		p.T.Fatalf("got %v after %v, want exit code %d", err, Names(p.Log), code)
 	}
 }
 
-func (p *Process) next() bool {
+// Next reads one more event into Log, and reports false once the output has ended.
+func (p *Process) Next() bool {
 	p.T.Helper()
 	line, err := p.stdout.ReadBytes('\n')
 	if err != nil {

@@ -67,6 +67,8 @@ func (a *app) rootCommand() *cobra.Command {
 		a.demoCommand(),
 		a.replCommand(),
 		a.trustCommand(),
+		a.undoCommand(),
+		a.redoCommand(),
 	)
 	return root
 }

@@ -13,6 +13,8 @@ import (
 	"github.com/reins/reins/protocol"
 )
 
+var errNoThread = errors.New("no thread to continue")
+
 // threadFlags are the flags of the commands that hold a conversation.
 type threadFlags struct {
 	model, connection, mode, thread string
@@ -63,7 +65,7 @@ func (f *threadFlags) resumed(ctx context.Context, c *client.Client, workspace s
 			return thread.ID, nil
 		}
 	}
-	return "", fmt.Errorf("%s has no thread to continue; leave out --continue to start one", workspace)
+	return "", fmt.Errorf("%s has %w; leave out --continue to start one", workspace, errNoThread)
 }
 
 // optional returns nil for a flag that was not given.

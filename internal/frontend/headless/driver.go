@@ -132,6 +132,8 @@ func (w *watch) note(envelope protocol.EventEnvelope) {
 		if e.Channel == protocol.ChannelText {
 			w.reply.WriteString(e.Delta)
 		}
+	case protocol.LeafMoved:
+		w.done = e.OpID == w.opID
 	case protocol.RequestManifestReady:
 		if w.done = e.OpID == w.opID; w.done {
 			w.reply.WriteString(e.Rendered)

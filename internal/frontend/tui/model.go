@@ -61,6 +61,8 @@ type display struct {
 
 // session is the thread on the screen.
 type session struct {
+	// rewinding is the id of the last undo or redo that this client sent.
+	rewinding           string
 	threadID, workspace string
 	mode, posture       string
 	// modeOwed reports that the thread has yet to be told of a change, and

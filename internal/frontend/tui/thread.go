@@ -88,6 +88,8 @@ func (m *model) event(env protocol.EventEnvelope) {
 		if !m.modeOwed {
 			m.mode, m.posture = e.Mode, e.ApprovalMode
 		}
+	case protocol.LeafMoved:
+		m.rewound(e)
 	case protocol.RouteChanged:
 		m.refreshHub()
 	case protocol.TurnComplete:

@@ -34,6 +34,7 @@ type Transcript struct {
 	blocks  []block
 	open    *stream // the reply or reasoning that is arriving
 	running []*call
+	rewinds
 }
 
 // Turn is a turn in progress.
@@ -59,6 +60,7 @@ func (t *Transcript) Apply(env protocol.EventEnvelope) bool {
 	case protocol.TurnStarted:
 		t.endTurn(at)
 		t.Turn = &Turn{Started: at}
+		t.markTurn(env.Seq)
 	case protocol.TurnComplete:
 		t.completeTurn(e, at)
 	case protocol.UserMessage:
@@ -113,8 +115,7 @@ func (t *Transcript) announce(event protocol.Event) {
 	case protocol.RequestManifestReady:
 		t.blocks = append(t.blocks, verbatim(e.Rendered))
 	case protocol.LeafMoved:
-		t.Context = 0
-		t.Note("The conversation now continues from another point.")
+		t.rewind(e)
 	case protocol.CompactionStarted:
 		t.Compacting = true
 	case protocol.CompactionCompleted:
@@ -225,7 +226,7 @@ func (t *Transcript) closeApproval(id string, at time.Time) {
 func (t *Transcript) fail(e protocol.Error, at time.Time) {
 	switch e.Code {
 	case protocol.CodeInvalidOp, protocol.CodeOpIDConflict, protocol.CodeQueueFull, protocol.CodeNoActiveTurn, protocol.CodeNoGoal,
-		protocol.CodeNotPending, protocol.CodeThreadBusy, protocol.CodeShuttingDown, protocol.CodeUnsupported:
+		protocol.CodeNotPending, protocol.CodeThreadBusy, protocol.CodeShuttingDown:
 		return // a refusal is the business of whoever sent the op
 	case protocol.CodeStorageFailed:
 		t.endTurn(at) // no TurnComplete will come

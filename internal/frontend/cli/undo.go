@@ -1,0 +1,91 @@
+package cli
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/reins/reins/client"
+	"github.com/reins/reins/internal/core"
+	"github.com/reins/reins/internal/frontend/headless"
+	"github.com/reins/reins/protocol"
+)
+
+func (a *app) undoCommand() *cobra.Command {
+	var r headless.Rewind
+	var only string
+	cmd := &cobra.Command{
+		Use:   "undo [TURNS]",
+		Short: "Take back the latest turn: its changes to files and its place in the conversation",
+		Long: `Take back the latest turn: its changes to files and its place in the conversation.
+
+It acts on the workspace's latest thread, lists what it changed and what it could
+not cover, and asks only if a file has been edited since. "reins redo" takes it back.`,
+		Example: `  reins undo
+  reins undo 3 --dry-run
+  reins undo --only files --conflicts keep`,
+		Args: usageArgs(cobra.MaximumNArgs(1)),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			turns, err := strconv.ParseUint(append(args, "1")[0], 10, 31)
+			if err != nil || turns == 0 {
+				return usageError(fmt.Errorf("%.40q is no number of turns; give 1 or more", args[0]))
+			}
+			r.Undo.Turns, r.Undo.Files, r.Undo.Conversation = uint(turns), only != "conversation", only != "files"
+			return a.rewind(cmd.Context(), r)
+		},
+	}
+	rewindFlags(cmd, &r)
+	cmd.Flags().Var(oneOf(&only, "files", "conversation"), "only", "undo one and keep the other")
+	return cmd
+}
+
+func (a *app) redoCommand() *cobra.Command {
+	r := headless.Rewind{Redo: true, Undo: protocol.Undo{Files: true}}
+	cmd := &cobra.Command{
+		Use:   "redo",
+		Short: "Take back the latest undo",
+		Args:  usageArgs(cobra.NoArgs),
+		RunE:  func(cmd *cobra.Command, _ []string) error { return a.rewind(cmd.Context(), r) },
+	}
+	rewindFlags(cmd, &r)
+	return cmd
+}
+
+func rewindFlags(cmd *cobra.Command, r *headless.Rewind) {
+	flags := cmd.Flags()
+	flags.StringVar(&r.ThreadID, "thread", "", "act on the thread `ID`")
+	flags.BoolVar(&r.DryRun, "dry-run", false, "only list what would change")
+	flags.Var(oneOf(&r.Undo.Conflicts, protocol.ConflictsKeep, protocol.ConflictsOverwrite), "conflicts", "what to do with files edited since (default: ask)")
+}
+
+func (a *app) rewind(ctx context.Context, r headless.Rewind) error {
+	if r.Out = a.stdout; isTerminal(a.stdin) {
+		r.Ask = a.askConflicts
+	}
+	return a.withClient(ctx, func(c *core.Core, session *client.Client) (err error) {
+		which := threadFlags{thread: r.ThreadID, resume: r.ThreadID == ""}
+		if r.ThreadID, err = which.resumed(ctx, session, c.Workspace); errors.Is(err, errNoThread) {
+			return fmt.Errorf("%s has no thread; run this where the agent worked, or pass --thread", c.Workspace)
+		} else if err != nil {
+			return err
+		}
+		return r.Run(ctx, session)
+	})
+}
+
+func (a *app) askConflicts() string {
+	fmt.Fprint(a.stderr, "Some files may hold your own edits. [k]eep those, [o]verwrite them, or [C]ancel? ")
+	line, _ := bufio.NewReader(a.stdin).ReadString('\n')
+	reply := strings.ToLower(strings.TrimSpace(line))
+	for _, choice := range []string{protocol.ConflictsKeep, protocol.ConflictsOverwrite} {
+		if reply != "" && strings.HasPrefix(choice, reply) {
+			return choice
+		}
+	}
+	return ""
+}
