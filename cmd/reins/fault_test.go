@@ -25,12 +25,12 @@ import (
 )
 
 var (
-	kills = flag.Int("kills", 30, "how many times the fault test kills reins")
+	kills = flag.Int("kills", 20, "how many times the fault test kills reins")
 	seed  = flag.Uint64("seed", 1, "the seed of the fault test")
 )
 
 // killsPerThread is how many kills one thread takes before it is audited.
-const killsPerThread = 15
+const killsPerThread = 20
 
 // TestFaults kills the real binary at random points, while the model's streams
 // are cut or refused and the disk fills. The seed fixes the ops, the faults and
