@@ -65,3 +65,12 @@ func TestAThreadChangesProviderBetweenTurns(t *testing.T) {
 		t.Errorf("the last request has lost some history: %s", last.Body)
 	}
 }
+
+func TestABaseURLKeepsItsQuery(t *testing.T) {
+	s, h := serve(t, "m"), start(t, "")
+	h.run("connect", "adopt", "--driver", "openai-compat", "--settings", `{"baseUrl": "`+s.URL+`/chat/completions?api-version=2024-10-21"}`)
+	stdout, _ := h.run("exec", "hi")
+	wantEqual(t, "the answer", stdout, "hello\n")
+	wantEqual(t, "the first request", s.seen()[0], "/v1/models?api-version=2024-10-21")
+	wantEqual(t, "the last", s.last(), "/v1/chat/completions?api-version=2024-10-21")
+}

@@ -22,7 +22,7 @@ func (h *Hub) discover(ctx context.Context, cfg *config.Config) {
 			limited, cancel := context.WithTimeout(ctx, discoverPatience)
 			defer cancel()
 			base, _ := endpoint.Clean(c.baseURL()) // the table holds only clean URLs
-			_, err := probe.Server{BaseURL: base.URL, HTTP: h.http}.List(limited, "/models")
+			_, err := probe.Server{BaseURL: base.String(), HTTP: h.http}.List(limited, "/models")
 			h.mu.Lock()
 			defer h.mu.Unlock()
 			if answers := err == nil; ctx.Err() == nil && h.answering[c.baseURL()] != answers {

@@ -93,7 +93,7 @@ func (h *Hub) adoptURL(ctx context.Context, at place, p modelSettingsParams) (st
 	conns := h.connections(at.cfg)
 	if i := slices.IndexFunc(conns, func(c Conn) bool {
 		other, _ := endpoint.Clean(c.baseURL())
-		return c.Driver == driverCompat && c.File == h.options.Config.Path() && endpoint.Same(other.URL, base.URL)
+		return c.Driver == driverCompat && c.File == h.options.Config.Path() && endpoint.Same(other.String(), base.String())
 	}); i >= 0 && base.User == "" {
 		t, err := h.open(conns[i])
 		if err == nil && p.APIKey != nil {

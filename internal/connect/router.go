@@ -56,7 +56,7 @@ func checkModelID(id string) error {
 func (c *chooser) route(t *target, model string, known served) provider.Route {
 	facts := t.facts(model, known.Models[model])
 	route := provider.Route{
-		Connection: t.ID, Dialect: t.driver.dialect, BaseURL: t.base.URL, Model: model,
+		Connection: t.ID, Dialect: t.driver.dialect, BaseURL: t.base.String(), Model: model,
 		Headers: t.extraHeaders(), APIKey: t.key,
 		ContextWindow: facts.Window, MaxOutput: facts.MaxOutput, Price: facts.Price,
 		Temperature: cmp.Or(t.temperature, c.cfg.Temperature), Effort: c.effort(), CacheTTL: c.cfg.CacheTTL,

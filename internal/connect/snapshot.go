@@ -86,7 +86,7 @@ func (h *Hub) entry(c Conn) protocol.Connection {
 	for name, value := range entry.Configuration {
 		if url, _ := value.(string); fold(name) == "baseurl" && strings.ContainsAny(url, "@?") {
 			base, _ := endpoint.Clean(c.baseURL())
-			entry.Configuration[name] = base.URL
+			entry.Configuration[name] = base.String()
 		}
 	}
 	if t, err := h.open(c); err == nil {

@@ -186,7 +186,7 @@ func (t *target) server(key string) probe.Server {
 		headers["Authorization"] = "Bearer " + key
 	}
 	maps.Copy(headers, t.extraHeaders())
-	return probe.Server{BaseURL: t.base.URL, Headers: headers, HTTP: t.driver.hub.http, Redact: func(s string) string { return t.redact(s, key) }}
+	return probe.Server{BaseURL: t.base.String(), Headers: headers, HTTP: t.driver.hub.http, Redact: func(s string) string { return t.redact(s, key) }}
 }
 
 // redact takes this target's credentials, and any others given, out of what a server said.

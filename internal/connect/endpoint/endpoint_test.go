@@ -17,6 +17,7 @@ func TestClean(t *testing.T) {
 		"https://llm.example.com/chat/completions":     {URL: "https://llm.example.com"},
 		"https://llm.example.com/v1/messages":          {URL: "https://llm.example.com/v1"},
 		"llm.example.com/openai":                       {URL: "https://llm.example.com/openai"},
+		"llm.example.com/d/x/chat/completions?v=1&w=2": {URL: "https://llm.example.com/d/x", Query: "v=1&w=2"},
 		"localhost:11434":                              {URL: "http://localhost:11434/v1"},
 		"192.168.1.9:8000":                             {URL: "http://192.168.1.9:8000/v1"},
 		"http://[::1]:8080":                            {URL: "http://[::1]:8080/v1"},
@@ -77,13 +78,13 @@ func checkSaved(t *testing.T, typed string) {
 	if err != nil || len(base.Setting()) > endpoint.MaxURLBytes {
 		return
 	}
-	if again, err := endpoint.Clean(base.Setting()); err != nil || again != (endpoint.Base{URL: base.URL}) {
+	if again, err := endpoint.Clean(base.Setting()); err != nil || again != (endpoint.Base{URL: base.URL, Query: base.Query}) {
 		t.Errorf("%q cleans to %q, which reads back as %+v, %v", typed, base.URL, again, err)
 	}
 }
 
 func TestCleanReadsBackWhatItSaves(t *testing.T) {
-	pieces := []string{"http://", "a:b@", "localhost", "x.example", ":80", "/", "/v1", "/chat/completions", "/messages", "%2F", "é", "[::1]", "'"}
+	pieces := []string{"http://", "a:b@", "localhost", "x.example", ":80", "/", "/v1", "/chat/completions", "/messages", "%2F", "é", "[::1]", "'", "?", "v=1"}
 	random := rand.New(rand.NewPCG(1, 2))
 	for range 5000 {
 		var typed strings.Builder

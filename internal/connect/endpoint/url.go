@@ -23,6 +23,8 @@ type Base struct {
 	URL string
 	// User is the "name:password" that was typed before the host, if any.
 	User string
+	// Query goes with every request, as Azure's api-version must. It has no "?".
+	Query string
 }
 
 // Clean reads a base URL as people type it. It supplies a missing scheme,
@@ -40,7 +42,7 @@ func Clean(typed string) (Base, error) {
 			break
 		}
 	}
-	base := Base{URL: u.Scheme + "://" + strings.ToLower(u.Host) + path}
+	base := Base{URL: u.Scheme + "://" + strings.ToLower(u.Host) + path, Query: u.RawQuery}
 	if password, _ := u.User.Password(); u.User != nil {
 		base.User = u.User.Username() + ":" + password
 	}
@@ -50,9 +52,29 @@ func Clean(typed string) (Base, error) {
 // Setting gives the text to save, which Clean reads back as the same URL.
 func (b Base) Setting() string {
 	if again, _ := Clean(b.URL); again.URL != b.URL {
-		return b.URL + "/chat/completions"
+		return Join(b.String(), "/chat/completions")
 	}
-	return b.URL
+	return b.String()
+}
+
+// String gives the URL with its query.
+func (b Base) String() string {
+	if b.Query == "" {
+		return b.URL
+	}
+	return b.URL + "?" + b.Query
+}
+
+// Join adds a path to a base URL. Either may have a query, and both are kept.
+func Join(base, path string) string {
+	base, query, _ := strings.Cut(base, "?")
+	switch {
+	case query == "":
+		return base + path
+	case strings.Contains(path, "?"):
+		return base + path + "&" + query
+	}
+	return base + path + "?" + query
 }
 
 func parse(typed string) (*url.URL, error) {
@@ -64,8 +86,8 @@ func parse(typed string) (*url.URL, error) {
 		return nil, fmt.Errorf("the base URL is over %d bytes", MaxURLBytes)
 	case strings.ContainsFunc(s, unicode.IsSpace):
 		return nil, errors.New("the base URL holds a space; remove it")
-	case strings.ContainsAny(s, "?#"):
-		return nil, errors.New("the base URL cannot have a ?query or #fragment; give a key as the API key or in headers")
+	case strings.Contains(s, "#"):
+		return nil, errors.New("the base URL cannot have a #fragment; remove it, or write a # in a password as %23")
 	}
 	schemeless := !strings.Contains(s, "://")
 	if schemeless {
@@ -75,10 +97,29 @@ func parse(typed string) (*url.URL, error) {
 	if err != nil || !validHost(u) || (u.Scheme != "http" && u.Scheme != "https") {
 		return nil, errors.New("the base URL is not an http or https address; give one such as https://llm.example.com/v1")
 	}
+	if err := checkQuery(u.RawQuery); err != nil {
+		return nil, err
+	}
 	if schemeless && isPrivate(u.Hostname()) {
 		u.Scheme = "http"
 	}
 	return u, nil
+}
+
+// checkQuery refuses a credential, since a base URL is saved and shown as it stands.
+func checkQuery(query string) error {
+	params, err := url.ParseQuery(query)
+	if err != nil || strings.ContainsAny(query, `?@"'<>`) {
+		return errors.New("the base URL's query is malformed; write it as ?name=value&name=value, with other signs percent-encoded")
+	}
+	for name := range params {
+		for _, word := range []string{"key", "token", "secret", "pass", "auth", "sig", "cred", "code"} {
+			if strings.Contains(strings.ToLower(name), word) {
+				return errors.New("the base URL's query seems to hold a credential; give that as the API key or in headers")
+			}
+		}
+	}
+	return nil
 }
 
 func validHost(u *url.URL) bool {

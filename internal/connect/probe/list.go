@@ -42,7 +42,7 @@ func (s Server) List(ctx context.Context, path string) (Listing, error) {
 	}
 	listing, ok := readListing(reply)
 	if !ok {
-		return Listing{}, fmt.Errorf("%s/models is not a list of models; check the base URL", s.BaseURL)
+		return Listing{}, fmt.Errorf("%s is not a list of models; check the base URL", s.address(path))
 	}
 	return listing, nil
 }

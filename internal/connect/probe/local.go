@@ -76,7 +76,7 @@ func (s Server) Enrich(ctx context.Context, l *Listing) {
 
 // native is the same server, addressed above its OpenAI-compatible API.
 func (s Server) native() Server {
-	s.BaseURL = strings.TrimSuffix(s.BaseURL, "/v1")
+	s.BaseURL = strings.TrimSuffix(s.address(""), "/v1")
 	return s
 }
 

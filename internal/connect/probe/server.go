@@ -37,6 +37,7 @@ func NewClient() *http.Client {
 
 // Server is where to ask, and with which credentials.
 type Server struct {
+	// BaseURL may have a query.
 	BaseURL string
 	Headers map[string]string
 	HTTP    *http.Client
@@ -69,7 +70,7 @@ func (s Server) Call(ctx context.Context, path string, body, reply any) error {
 	if err != nil {
 		return err
 	}
-	address, _, _ := strings.Cut(s.BaseURL+path, "?")
+	address := s.address(path)
 	resp, err := s.HTTP.Do(req)
 	if err != nil {
 		return unreachable(address, err)
@@ -89,6 +90,12 @@ func (s Server) Call(ctx context.Context, path string, body, reply any) error {
 	return nil
 }
 
+// address is the URL of a path as a message names it.
+func (s Server) address(path string) string {
+	address, _, _ := strings.Cut(endpoint.Join(s.BaseURL, path), "?")
+	return address
+}
+
 func (s Server) request(ctx context.Context, path string, body any) (*http.Request, error) {
 	method, payload := http.MethodGet, []byte(nil)
 	if body != nil {
@@ -98,7 +105,7 @@ func (s Server) request(ctx context.Context, path string, body any) (*http.Reque
 		}
 		method = http.MethodPost
 	}
-	req, err := http.NewRequestWithContext(ctx, method, s.BaseURL+path, bytes.NewReader(payload))
+	req, err := http.NewRequestWithContext(ctx, method, endpoint.Join(s.BaseURL, path), bytes.NewReader(payload))
 	if err != nil {
 		return nil, err
 	}
