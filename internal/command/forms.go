@@ -46,7 +46,7 @@ func defineNodes(in *scheme.Interp) {
 
 // measure adds the nodes below n to its size and height.
 func (n *Node) measure() error {
-	for _, below := range [...][]*Node{n.steps, n.alternates, n.rows} {
+	for _, below := range [...][]*Node{n.steps, n.more().alternates, n.more().rows} {
 		for _, b := range below {
 			n.size, n.height = min(n.size+b.size, maxTree+1), max(n.height, b.height+1)
 		}
@@ -67,12 +67,14 @@ func newChoice(args []scheme.Value) (*Node, error) {
 			Annotation:  o.line("annotation"),
 			Health:      o.line("health-annotation"),
 		},
-		aliases:    o.lines("alias"),
-		hotkey:     o.hotkey(),
-		secret:     o.flag("secret"),
-		steps:      o.nodes("action"),
-		alternates: o.nodes("alternate-actions"),
-		rows:       o.nodes("choices"),
+		steps: o.nodes("action"),
+		rare: details{
+			aliases:    o.lines("alias"),
+			hotkey:     o.hotkey(),
+			secret:     o.flag("secret"),
+			alternates: o.nodes("alternate-actions"),
+			rows:       o.nodes("choices"),
+		}.orNil(),
 	}
 	switch o.enum("health-status", "ok", "degraded", "failed") {
 	case "degraded":
@@ -94,9 +96,8 @@ func newAction(args []scheme.Value) (*Node, error) {
 	}
 	o := readOptions(args[1:], "name", "description", "hotkey", "alias", "params")
 	n := &Node{
-		Label:   Label{Title: cmp.Or(o.line("name"), oneLine(method)), Description: o.line("description")},
-		aliases: o.lines("alias"),
-		hotkey:  o.hotkey(),
+		Label: Label{Title: cmp.Or(o.line("name"), oneLine(method)), Description: o.line("description")},
+		rare:  details{aliases: o.lines("alias"), hotkey: o.hotkey()}.orNil(),
 	}
 	given := o.get("params")
 	params, ok := given.(*scheme.Dict)

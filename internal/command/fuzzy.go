@@ -20,8 +20,9 @@ const (
 // the title or an alias as a subsequence, or elsewhere as it stands.
 type matcher struct {
 	words [][]rune
-	// title and other are scratch space.
+	// The rest is scratch space.
 	title, other []rune
+	positions    []int
 }
 
 func newMatcher(query string) *matcher {
@@ -44,15 +45,17 @@ func fold(buf []rune, s string) []rune {
 	return buf
 }
 
-// match returns 0 if n does not match, else a score and the title's matched runes.
+// match returns 0 if n does not match, else a score and the title's matched
+// runes, which hold until the next call.
 func (m *matcher) match(n *Node) (total int, positions []int) {
 	if total = 1; len(m.words) > 0 {
 		m.title = fold(m.title, n.Title)
 	}
+	m.positions = m.positions[:0]
 	for _, word := range m.words {
 		var score int
-		score, positions = matchWord(word, m.title, positions)
-		for _, alias := range n.aliases {
+		score, m.positions = matchWord(word, m.title, m.positions)
+		for _, alias := range n.more().aliases {
 			m.other = fold(m.other, alias)
 			byAlias, _ := matchWord(word, m.other, nil)
 			score = max(score, byAlias)
@@ -65,8 +68,8 @@ func (m *matcher) match(n *Node) (total int, positions []int) {
 		}
 		total += score
 	}
-	slices.Sort(positions)
-	return total, slices.Compact(positions)
+	slices.Sort(m.positions)
+	return total, slices.Compact(m.positions)
 }
 
 func (m *matcher) contains(s string, word []rune) bool {
@@ -83,7 +86,6 @@ func matchWord(word, s []rune, positions []int) (int, []int) {
 			return 0, positions
 		}
 	}
-	positions = slices.Grow(positions, len(word))
 	for i := start; len(word) > 0; i++ {
 		if s[i] == word[0] {
 			positions, word = append(positions, i), word[1:]

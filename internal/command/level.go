@@ -23,23 +23,32 @@ func newLevel(n *Node, query string) *level {
 // remainder is what fills the blanks of an action.
 func (l *level) remainder() string { return strings.TrimSpace(l.query) }
 
+// usualMatch is the most matched runes a row that filter makes room for in advance.
+const usualMatch = 16
+
 func (l *level) filter() {
 	m := newMatcher(l.query)
-	type hit struct {
-		node      *Node
-		score     int
-		positions []int
-	}
-	hits := make([]hit, 0, len(l.node.rows))
-	for _, n := range l.node.rows {
-		if score, positions := m.match(n); score > 0 {
-			hits = append(hits, hit{n, score, positions})
+	// A hit holds no pointer, so sorting thousands gives the collector no work.
+	type hit struct{ row, score, from, to int }
+	hits := make([]hit, 0, len(l.node.more().rows))
+	var positions []int // those of every hit, end to end
+	for i, n := range l.node.more().rows {
+		if score, matched := m.match(n); score > 0 {
+			if positions == nil {
+				positions = make([]int, 0, min(len(matched), usualMatch)*(len(l.node.more().rows)-i))
+			}
+			hits = append(hits, hit{i, score, len(positions), len(positions) + len(matched)})
+			positions = append(positions, matched...)
 		}
 	}
-	slices.SortStableFunc(hits, func(a, b hit) int { return cmp.Compare(b.score, a.score) })
+	slices.SortFunc(hits, func(a, b hit) int { return cmp.Or(b.score-a.score, a.row-b.row) })
 	l.rows, l.selected = make([]Row, len(hits), len(hits)+1), 0
 	for i, h := range hits {
-		l.rows[i] = Row{Label: h.node.Label, Matches: h.positions, Opens: len(h.node.rows) > 0, node: h.node}
+		n := l.node.more().rows[h.row]
+		l.rows[i] = Row{Label: n.Label, Opens: len(n.more().rows) > 0, node: n}
+		if h.to > h.from {
+			l.rows[i].Matches = positions[h.from:h.to:h.to]
+		}
 	}
 	if row, ok := l.ownRow(); ok {
 		l.rows = append(l.rows, row)
@@ -56,7 +65,7 @@ func (l *level) ownRow() (Row, bool) {
 	if !needsText(steps) {
 		return row, true
 	}
-	if !l.node.secret {
+	if !l.node.more().secret {
 		row.Annotation = oneLine(l.remainder())
 	}
 	return row, l.remainder() != ""
@@ -107,7 +116,7 @@ func successor(old *Node, nodes []*Node) int {
 		if n.Description == old.Description {
 			score++
 		}
-		if slices.EqualFunc(n.sequence(), old.sequence(), sameStep) && slices.EqualFunc(n.alternates, old.alternates, sameStep) {
+		if slices.EqualFunc(n.sequence(), old.sequence(), sameStep) && slices.EqualFunc(n.more().alternates, old.more().alternates, sameStep) {
 			score += 2
 		}
 		if score > most {

@@ -11,18 +11,40 @@ import (
 // says nothing about rendering.
 type Node struct {
 	Label
+	// steps is what a choice does.
+	steps  []*Node
+	action *action
+	form   *protocol.Form
+	// rare is nil in most nodes, which keeps a list of thousands small. Read it through more.
+	rare *details
+
+	// size and height measure the tree below as if it shared nothing.
+	size, height int
+}
+
+// details is what only some nodes have.
+type details struct {
 	aliases []string
 	hotkey  string
 
 	// A choice has these.
-	secret                  bool
-	steps, alternates, rows []*Node
+	secret           bool
+	alternates, rows []*Node
+}
 
-	action *action
-	form   *protocol.Form
+func (n *Node) more() (d details) {
+	if n.rare != nil {
+		d = *n.rare
+	}
+	return d
+}
 
-	// size and height measure the tree below as if it shared nothing.
-	size, height int
+// orNil returns a copy of d, unless it is empty.
+func (d details) orNil() *details {
+	if len(d.aliases)+len(d.hotkey)+len(d.alternates)+len(d.rows) == 0 && !d.secret {
+		return nil
+	}
+	return new(d)
 }
 
 // Label is what a row shows. Each string is safe for a terminal, on one line.
@@ -106,18 +128,18 @@ func (n *Node) MarshalJSON() ([]byte, error) {
 }
 
 func (n *Node) choiceJSON() choiceJSON {
-	rows := make([]rowJSON, len(n.rows))
-	for i, r := range n.rows {
-		rows[i] = rowJSON{r.Label, r.aliases, r.hotkeys(), r.primaryJSON(), r.alternatesJSON()}
+	rows := make([]rowJSON, len(n.more().rows))
+	for i, r := range n.more().rows {
+		rows[i] = rowJSON{r.Label, r.more().aliases, r.hotkeys(), r.primaryJSON(), r.alternatesJSON()}
 	}
-	return choiceJSON{"choice", n.Title, n.Description, n.secret, rows, n.sequenceJSON(), n.alternatesJSON()}
+	return choiceJSON{"choice", n.Title, n.Description, n.more().secret, rows, n.sequenceJSON(), n.alternatesJSON()}
 }
 
 func (n *Node) primaryJSON() any {
 	switch {
 	case n.form != nil:
 		return n.form
-	case len(n.rows) > 0:
+	case len(n.more().rows) > 0:
 		return n.choiceJSON()
 	case len(n.sequence()) > 0:
 		return n.sequenceJSON()
@@ -137,16 +159,16 @@ func (n *Node) sequenceJSON() (steps []any) {
 }
 
 func (n *Node) alternatesJSON() []alternateJSON {
-	out := make([]alternateJSON, len(n.alternates))
-	for i, a := range n.alternates {
+	out := make([]alternateJSON, len(n.more().alternates))
+	for i, a := range n.more().alternates {
 		out[i] = alternateJSON{cmp.Or(a.Title, a.Kind()), a.hotkeys(), a.primaryJSON()}
 	}
 	return out
 }
 
 func (n *Node) hotkeys() []string {
-	if n.hotkey == "" {
+	if n.more().hotkey == "" {
 		return nil
 	}
-	return []string{n.hotkey}
+	return []string{n.more().hotkey}
 }

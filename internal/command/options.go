@@ -110,13 +110,13 @@ func (o *options) enum(key string, values ...string) string {
 	return s
 }
 
-// list reads a list or vector. A lone item will do.
-func (o *options) list(key string) []scheme.Value {
+// list reads a list or vector. A lone item will do. A short list is read into buffer.
+func (o *options) list(key string, buffer []scheme.Value) []scheme.Value {
 	v := o.get(key)
 	if absent(v) {
 		return nil
 	}
-	items, ok := scheme.Items(v)
+	items, ok := scheme.ItemsIn(buffer, v)
 	if !ok {
 		return []scheme.Value{v}
 	}
@@ -125,7 +125,7 @@ func (o *options) list(key string) []scheme.Value {
 }
 
 func (o *options) lines(key string) (lines []string) {
-	for _, v := range o.list(key) {
+	for _, v := range o.list(key, nil) {
 		if s := o.textOf(key, v); s != "" && o.size <= maxTree {
 			lines = append(lines, oneLine(s))
 		}
@@ -135,7 +135,7 @@ func (o *options) lines(key string) (lines []string) {
 
 // nodes reads a list of nodes, skipping absent ones.
 func (o *options) nodes(key string) []*Node {
-	items := o.list(key)
+	items := o.list(key, make([]scheme.Value, 4))
 	nodes := make([]*Node, 0, len(items))
 	for _, v := range items {
 		if n, ok := v.(*Node); ok {

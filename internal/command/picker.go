@@ -86,7 +86,7 @@ func (p *Picker) top() *level { return p.stack[len(p.stack)-1] }
 // View returns the present state. It is cheap; do not change what it holds.
 func (p *Picker) View() View {
 	l := p.top()
-	v := View{Description: l.node.Description, Query: l.query, Secret: l.node.secret, Typing: true, Error: p.problem}
+	v := View{Description: l.node.Description, Query: l.query, Secret: l.node.more().secret, Typing: true, Error: p.problem}
 	for _, entered := range p.stack {
 		if entered.node.Title != "" && entered.node.form == nil {
 			v.Path = append(v.Path, entered.node.Title)
@@ -101,7 +101,7 @@ func (p *Picker) View() View {
 	}
 	v.Rows, v.Selected = l.rows, l.selected
 	for _, n := range p.alternates() {
-		hotkey := n.hotkey
+		hotkey := n.more().hotkey
 		if slices.ContainsFunc(v.Alternates, func(a Alternate) bool { return a.Hotkey == hotkey }) {
 			hotkey = "" // the row's action has it
 		}
@@ -111,7 +111,7 @@ func (p *Picker) View() View {
 }
 
 func (p *Picker) alternates() []*Node {
-	return slices.Concat(p.top().current().alternates, p.top().node.alternates)
+	return slices.Concat(p.top().current().more().alternates, p.top().node.more().alternates)
 }
 
 // SetQuery replaces the text in the field.
@@ -164,18 +164,18 @@ func (p *Picker) Hotkey(key string) (effect Effect, bound bool) {
 	if key = normalKey(key); p.run != nil || key == "" {
 		return Effect{}, false
 	}
-	hasKey := func(n *Node) bool { return n.hotkey == key }
+	hasKey := func(n *Node) bool { return n.more().hotkey == key }
 	l := p.top()
 	for _, owner := range []*Node{l.current(), l.node} {
-		if i := slices.IndexFunc(owner.alternates, hasKey); i >= 0 {
-			return p.activate(owner.alternates[i], false), true
+		if i := slices.IndexFunc(owner.more().alternates, hasKey); i >= 0 {
+			return p.activate(owner.more().alternates[i], false), true
 		}
 		if slices.ContainsFunc(owner.steps, hasKey) {
 			return p.start(owner.steps, true), true
 		}
 	}
-	if i := slices.IndexFunc(l.node.rows, hasKey); i >= 0 {
-		return p.activate(l.node.rows[i], true), true
+	if i := slices.IndexFunc(l.node.more().rows, hasKey); i >= 0 {
+		return p.activate(l.node.more().rows[i], true), true
 	}
 	return Effect{}, false
 }
@@ -183,7 +183,7 @@ func (p *Picker) Hotkey(key string) (effect Effect, bound bool) {
 func (p *Picker) activate(n *Node, closes bool) Effect {
 	p.problem = ""
 	switch own := p.top().node.steps; {
-	case len(n.rows) > 0:
+	case len(n.more().rows) > 0:
 		p.stack = append(p.stack, newLevel(n, ""))
 		return Effect{}
 	case n.Kind() == protocol.FormInput && needsText(own): // an input among the rows feeds their parent
@@ -239,14 +239,14 @@ func (p *Picker) Rebuild(tree *Node) {
 // reenter finds the nested choice that the user had entered from was. One whose
 // title changed, as "Tools (3)" does, is known by its place.
 func (l *level) reenter(was, entered *Node) *Node {
-	now := slices.Concat(l.node.rows, l.node.alternates, l.current().alternates)
+	now := slices.Concat(l.node.more().rows, l.node.more().alternates, l.current().more().alternates)
 	i := successor(entered, now)
-	if i < 0 && len(was.rows) == len(l.node.rows) {
-		if i = slices.Index(was.rows, entered); i >= 0 && successor(now[i], was.rows) >= 0 {
+	if i < 0 && len(was.more().rows) == len(l.node.more().rows) {
+		if i = slices.Index(was.more().rows, entered); i >= 0 && successor(now[i], was.more().rows) >= 0 {
 			return nil // another row has moved into its place
 		}
 	}
-	if i < 0 || len(now[i].rows) == 0 {
+	if i < 0 || len(now[i].more().rows) == 0 {
 		return nil
 	}
 	return now[i]

@@ -46,7 +46,10 @@ func prepend(items []Value, tail Value) Value {
 }
 
 // Items returns the elements of a proper list or a vector. Do not change them.
-func Items(v Value) (items []Value, ok bool) {
+func Items(v Value) (items []Value, ok bool) { return ItemsIn(nil, v) }
+
+// ItemsIn is Items, but uses buffer if that has room.
+func ItemsIn(buffer []Value, v Value) (items []Value, ok bool) {
 	if vec, ok := v.(*vector); ok {
 		return vec.items, true
 	}
@@ -54,7 +57,9 @@ func Items(v Value) (items []Value, ok bool) {
 	if end != (Null{}) {
 		return nil, false
 	}
-	items = make([]Value, 0, n)
+	if items = buffer[:0]; items == nil || cap(items) < n {
+		items = make([]Value, 0, n)
+	}
 	for p, ok := v.(*pair); ok; p, ok = p.cdr.(*pair) {
 		items = append(items, p.car)
 	}
