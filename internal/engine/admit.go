@@ -160,7 +160,8 @@ func (t *thread) apply(op protocol.OpEnvelope) {
 	case protocol.Shutdown:
 		t.stop(op.SessionID)
 	case protocol.ChangeMode:
-		t.state.Mode, t.state.Posture, t.postureChosen = o.Mode, o.ApprovalMode, true
+		t.state.Mode = o.Mode
+		t.choosePosture(o.ApprovalMode)
 		t.state.Given.Plan = o.Mode == protocol.ModePlan
 		t.emitFor(op.SessionID, "", protocol.ModeChanged(o))
 	case protocol.ApprovalDecision:

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"strings"
 
 	"github.com/reins/reins/internal/provider"
 	"github.com/reins/reins/protocol"
@@ -51,6 +52,8 @@ func (t *turn) keep(reply provider.Reply) {
 		}
 		if reply.Truncated {
 			th.emit(protocol.Status{Message: "The reply was cut off at the model's output limit."})
+		} else if strings.TrimSpace(reply.Message.Text) == "" && len(reply.Message.Calls) == 0 {
+			th.emit(protocol.Status{Message: "The model ended its turn without a reply."})
 		}
 	})
 }

@@ -125,16 +125,16 @@ func unanswered(history []entry) []provider.Call {
 }
 
 // mend closes a thread's turn if its owner has died, and starts no work.
-func (e *Engine) mend(threadID string) error {
-	return e.with(threadID, func(t *thread) error {
-		if t.journal != nil {
-			return nil
-		}
-		if err := t.own(); errors.Is(err, store.ErrBusy) {
-			return nil
-		} else if err != nil {
-			return err
-		}
-		return t.release()
-	})
+func (e *Engine) mend(threadID string) error { return e.with(threadID, (*thread).mend) }
+
+func (t *thread) mend() error {
+	if t.journal != nil {
+		return nil
+	}
+	if err := t.own(); errors.Is(err, store.ErrBusy) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	return t.release()
 }

@@ -84,7 +84,7 @@ func (e *Engine) peek(threadID string) (protocol.Thread, error) {
 		return info, err
 	}
 	if err := e.mend(threadID); err != nil {
-		e.opts.Log.Warn("cannot close an abandoned turn", "thread", threadID, "error", err) // its log can still be read
+		e.opts.Log.Info("cannot close an abandoned turn", "thread", threadID, "error", err) // its log can still be read
 	}
 	return e.get(threadID)
 }

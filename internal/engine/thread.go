@@ -28,7 +28,9 @@ type thread struct {
 	feeds  []*feed
 	// announced is the last seq that this process gave to the feeds.
 	announced uint64
-	tools     *toolbox
+	// watching reports that the store is being polled for another process's events.
+	watching bool
+	tools    *toolbox
 	// grants holds the grouping keys approved for the session.
 	grants map[string]bool
 	// postureChosen reports that a change_mode has overruled Options.Posture.
@@ -96,6 +98,9 @@ func (t *thread) own() error {
 	}
 	lock, err := t.engine.store.Lock(t.id)
 	if err != nil {
+		if errors.Is(err, store.ErrBusy) {
+			t.watchOwner()
+		}
 		return err
 	}
 	t.journal = &journal{lock: lock}
@@ -202,6 +207,14 @@ func (t *thread) posture(s state, settings Settings) string {
 		override = ""
 	}
 	return cmp.Or(override, s.Posture, settings.Posture, protocol.PostureAuto)
+}
+
+// choosePosture stores a change of posture. Naming the one in force is no change, so
+// a client that only switches mode does not tie the thread to a flag or to today's config.
+func (t *thread) choosePosture(posture string) {
+	if settings, err := t.engine.opts.Settings(t.row.Workspace); err != nil || posture != t.posture(t.state, settings) {
+		t.state.Posture, t.postureChosen = posture, true
+	}
 }
 
 // stop shuts a thread down as the shutdown op does, waits for that, and returns

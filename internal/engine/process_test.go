@@ -1,0 +1,47 @@
+package engine_test
+
+import (
+	"testing"
+
+	"github.com/reins/reins/internal/coretest"
+	"github.com/reins/reins/internal/fakemodel"
+	"github.com/reins/reins/protocol"
+)
+
+func TestATurnIsFollowedFromAnotherProcess(t *testing.T) {
+	release := make(chan struct{})
+	w := coretest.NewWorld(t, fakemodel.Reply(fakemodel.Hold(release, "one"), fakemodel.Say(" two")), fakemodel.Hold(nil, "three"))
+	owner := w.Spawn("proto")
+	owner.Submit("1", protocol.NewSendMessage("first"))
+	owner.Submit("2", protocol.NewSendMessage("second"))
+	owner.Until("response_delta")
+
+	s := w.Attach(w.Open(), "t")
+	equal(t, "replayed", coretest.Await[protocol.ResponseDelta](s).Delta, "one")
+	close(release)
+	equal(t, "live", coretest.Await[protocol.ResponseDelta](s).Delta, " two")
+	s.Ends(protocol.Completed)
+	equal(t, "of the next turn", coretest.Await[protocol.ResponseDelta](s).Delta, "three")
+	owner.Kill()
+	contains(t, s.Ends(protocol.Interrupted).Error, "reins stopped")
+}
+
+func TestAPostureFlagEndsWithItsProcess(t *testing.T) {
+	w := coretest.NewWorld(t)
+	later := w.Attach(w.Open(), protocol.NewThreadID())
+	for _, c := range []struct{ named, kept string }{{"bypass", "auto"}, {"never", "never"}} {
+		p := w.Spawn("proto", "--approval", "bypass")
+		p.Submit(c.named, protocol.ChangeMode{Mode: protocol.ModePlan, ApprovalMode: c.named})
+		p.Exits(0)
+		thread, err := later.Client.Thread(w.Ctx, "t")
+		w.Must(err)
+		equal(t, "after naming "+c.named, []string{thread.Mode, thread.ApprovalMode}, []string{protocol.ModePlan, c.kept})
+	}
+}
+
+func TestAnEmptyReplyIsReported(t *testing.T) {
+	s := coretest.Start(t, fakemodel.Say())
+	s.Send("hi")
+	contains(t, coretest.Await[protocol.Status](s).Message, "without a reply")
+	s.Ends(protocol.Completed)
+}
