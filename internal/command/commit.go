@@ -30,6 +30,8 @@ type Outcome struct {
 	Err     error
 	Pending string
 	Form    protocol.Form
+	// Warnings are what actions that succeeded still had to say, such as why a saved connection does not work.
+	Warnings []string
 
 	batch *Batch
 }
@@ -48,8 +50,9 @@ func (b *Batch) Send(ctx context.Context, c Caller) Outcome {
 		}
 		var reply struct {
 			protocol.Parked
-			OK    any `json:"ok"`
-			Error any `json:"error"`
+			OK      any    `json:"ok"`
+			Error   any    `json:"error"`
+			Warning string `json:"warning"`
 		}
 		_ = json.Unmarshal(result, &reply) // a result of any other shape is a success
 		if reply.Form == "ui" && reply.Pending != "" {
@@ -60,6 +63,9 @@ func (b *Batch) Send(ctx context.Context, c Caller) Outcome {
 		if reply.OK == false {
 			o.Err = refusal(reply.Error)
 			break
+		}
+		if reply.Warning != "" {
+			o.Warnings = append(o.Warnings, reply.Warning)
 		}
 		o.Done++
 	}

@@ -15,6 +15,7 @@ import (
 	"github.com/reins/reins/client"
 	"github.com/reins/reins/internal/command"
 	"github.com/reins/reins/internal/core"
+	"github.com/reins/reins/internal/frontend/tui"
 	"github.com/reins/reins/internal/text"
 	"github.com/reins/reins/protocol"
 )
@@ -130,7 +131,7 @@ func (s *slashCommands) find(ctx context.Context, name string) (*command.Command
 }
 
 func (s *slashCommands) catalog(hub *protocol.Hub) *command.Catalog {
-	catalog := command.Load(hub, nil)
+	catalog := command.Load(hub, tui.OwnVerbs())
 	for _, notice := range catalog.Notices {
 		fmt.Fprintln(s.stderr, "note:", notice)
 	}

@@ -95,6 +95,9 @@ func (a *app) attach(ctx context.Context, f threadFlags, args []string) error {
 	if a.options.ConfigFile != "" || a.options.AddDirs != nil || a.sandbox != "" {
 		return usageError(errors.New("--config, --add-dir and --sandbox are the server's; give them to `reins serve`"))
 	}
+	if a.options.Posture != "" {
+		return usageError(errors.New("--approval holds for one process, and turns run in the server; give it to `reins serve`, or set a thread's with /mode"))
+	}
 	ctx, stop := interruptible(ctx)
 	defer stop()
 	dial := func(ctx context.Context) (*client.Client, error) { return client.Dial(ctx, "") }
@@ -108,7 +111,7 @@ func (a *app) attach(ctx context.Context, f threadFlags, args []string) error {
 		return err
 	}
 	opts := a.tuiOptions(f, args, paths.Home)
-	opts.Posture, opts.Redial = a.options.Posture, dial
+	opts.Redial = dial
 	if opts.ThreadID, err = a.attachedThread(ctx, session, f, paths.Workspace); err != nil {
 		return err
 	}

@@ -153,3 +153,12 @@ func TestInit(t *testing.T) {
 	w.holds("the prompt", w.said(0), "AGENTS.md")
 	w.holds("the prompt", w.said(0), "mind the tests")
 }
+
+func TestAConnectionThatDoesNotWorkSaysWhy(t *testing.T) {
+	w := newWorld(t)
+	s := w.open()
+	s.does("/connect OpenAI-compatible"+enter, "❯ OpenAI-compatible")
+	s.does(enter, "Base URL")
+	s.does(paste(w.model.URL+"/wrong")+enter, "API key")
+	s.does(enter, "/model", "404")
+}

@@ -69,7 +69,7 @@ func (m *model) request(method string, p params, result any, done func()) {
 
 // submit sends an op to the thread and returns its id. With a nil done, a refusal is reported.
 func (m *model) submit(op protocol.Op, done func(error)) string {
-	// A message carries the mode. A change_mode would also store a posture meant for this run alone.
+	// A message carries the mode.
 	if op.IsSendMessage() && !m.postureOwed {
 		m.modeOwed = false
 	}

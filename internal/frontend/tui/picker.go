@@ -67,6 +67,9 @@ func (p *picker) commit(m *model, batch *command.Batch) {
 			// The next picker, and the next message, need the hub as it is now.
 			m.snapshot(func() {
 				m.committing--
+				for _, warning := range outcome.Warnings {
+					m.thread.Warn(warning)
+				}
 				p.carryOut(m, p.Settle(outcome))
 			})
 		}

@@ -143,8 +143,8 @@ func TestResumeAfterACrash(t *testing.T) {
 
 func TestTwoClientsShareAThread(t *testing.T) {
 	w := newWorld(t, bash("touch a"), fake.Say("Made."))
-	w.terminal(w.command(w.binary, "serve", "--port", "0")).sees("http://")
-	first := w.open("attach", "--approval", "suggest", "go")
+	w.terminal(w.command(w.binary, "serve", "--port", "0", "--approval", "suggest")).sees("http://")
+	first := w.open("attach", "go")
 	first.sees("$ touch a")
 	second := w.open("attach", "--continue")
 	second.sees("❯ go", "$ touch a", armed)

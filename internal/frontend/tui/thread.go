@@ -24,7 +24,7 @@ const (
 func (m *model) start() {
 	m.listen()
 	m.enter(m.opts.ThreadID, func() {
-		m.setMode(cmp.Or(m.opts.Mode, m.mode), cmp.Or(m.opts.Posture, m.posture))
+		m.setMode(cmp.Or(m.opts.Mode, m.mode), m.posture)
 		m.modeChosen = m.opts.Mode != ""
 		m.setRoute(m.opts.Connection, m.opts.Model, m.quit)
 		if m.opts.Prompt != "" {

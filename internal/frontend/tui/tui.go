@@ -34,8 +34,8 @@ type Options struct {
 	ThreadID string
 	// Prompt is sent as soon as there is a model to send it to.
 	Prompt string
-	// Connection, Model, Mode and Posture override the thread's own.
-	Connection, Model, Mode, Posture string
+	// Connection, Model and Mode override the thread's own.
+	Connection, Model, Mode string
 	// AllowedTools goes with each message; nil allows all.
 	AllowedTools []string
 

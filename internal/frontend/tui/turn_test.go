@@ -225,3 +225,12 @@ func TestTheUIAndExecSendTheSameBytes(t *testing.T) {
 	w.holds("the preview", s.Text(), w.run("exec", "--dry-run", prompt))
 	w.holds("the preview", s.Text(), fmt.Sprintf("%x", sha256.Sum256(w.request(0).Body)))
 }
+
+func TestTheStatusLineAddsUpTheCost(t *testing.T) {
+	w := newWorld(t, fake.Reply(fake.Say("One."), fake.Usage(1000, 100, 0)), fake.Reply(fake.Say("Two."), fake.Usage(2000, 100, 0)))
+	w.write(".reins/config.json", `{"connections": {"paid": {"driver": "openai-compat",
+		"settings": {"baseUrl": "`+w.model.URL+`", "price": {"input": 100, "output": 500}}}}}`)
+	s := w.open("--connection", "paid", "first")
+	s.sees("One.", "$0.15", idle)
+	s.does("second"+enter, "Two.", "$0.40")
+}

@@ -45,13 +45,17 @@ func (m *model) ownVerbs() []verb {
 	}
 }
 
+// OwnVerbs returns the names of the UI's own commands, which no pack can take.
+func OwnVerbs() (names []string) {
+	for _, v := range new(model).ownVerbs() {
+		names = append(names, v.names()...)
+	}
+	return names
+}
+
 // catalog reads the other commands afresh, so that an edit shows at once.
 func (m *model) catalog() *command.Catalog {
-	var reserved []string
-	for _, v := range m.ownVerbs() {
-		reserved = append(reserved, v.names()...)
-	}
-	catalog := command.Load(&m.hub, reserved)
+	catalog := command.Load(&m.hub, OwnVerbs())
 	for _, problem := range catalog.Notices {
 		m.notice(problem, m.thread.Warn)
 	}
