@@ -60,7 +60,7 @@ func (c *Client) fill(ctx context.Context, parked protocol.Parked, prompt Prompt
 		}
 	}()
 	if prompt == nil {
-		return nil, &Error{Code: protocol.RPCFailed, Message: parked.Spec.Missing(), Hint: "pass it in the params, or run this at a terminal, where it can be asked"}
+		return nil, &Error{Code: protocol.RPCFailed, Message: parked.Spec.Missing(), Hint: "pass it in the params if the method takes it, or run this at a terminal, where it can be asked"}
 	}
 	answer, err := prompt(ctx, parked.Spec)
 	if err != nil {

@@ -111,8 +111,13 @@ func (d *document) at(offset int) string {
 	return fmt.Sprintf("%s:%d:%d", d.path, strings.Count(before, "\n")+1, utf8.RuneCountInString(lastLine)+1)
 }
 
+// Mistake is an error in a file's text. It starts with the place.
+type Mistake string
+
+func (m Mistake) Error() string { return string(m) }
+
 func (d *document) errorAt(offset int, message string) error {
-	return fmt.Errorf("%s: %s", d.at(offset), message)
+	return Mistake(d.at(offset) + ": " + message)
 }
 
 // newline is the line ending that the file uses.

@@ -76,7 +76,9 @@ func Open(o Options) (*Core, error) {
 		return nil, err
 	}
 	cfg, err := files.Load(o.Workspace)
-	if err != nil {
+	if errors.As(err, new(config.Mistake)) {
+		return nil, &client.Error{Message: err.Error(), Hint: "correct that in an editor, or move the file aside; until then no reins command can use it, not even `config set`"}
+	} else if err != nil {
 		return nil, err
 	}
 	c := &Core{Registry: rpc.NewRegistry(Version()), Home: fspath.Resolve(files.Home()), Workspace: o.Workspace, Mode: cfg.Mode, Notices: cfg.Notices}

@@ -16,6 +16,11 @@ type versionResult struct {
 	Protocol int    `json:"protocol" doc:"revision of the op and event protocol"`
 }
 
+type schemaParams struct {
+	Namespace string `json:"namespace,omitempty" doc:"only the methods of this namespace"`
+	Function  string `json:"function,omitempty" doc:"only the methods with this function"`
+}
+
 type cancelParams struct {
 	ID json.RawMessage `json:"id" doc:"JSON-RPC id of the call"`
 }
@@ -28,8 +33,8 @@ func (r *Registry) registerBuiltins() {
 	Handle(r, "core/version", "Report the release and the protocol revision.", func(context.Context, struct{}) (versionResult, error) {
 		return versionResult{r.version, protocol.Version}, nil
 	})
-	Handle(r, "core/schema", "Describe every method and namespace.", func(context.Context, struct{}) (protocol.Schema, error) {
-		return r.Schema(), nil
+	Handle(r, "core/schema", "Describe every method and namespace.", func(_ context.Context, p schemaParams) (protocol.Schema, error) {
+		return r.schema(p.Namespace, p.Function), nil
 	})
 	Handle(r, "core/cancel", "Stop a call that this session has in flight; ok is false if there is none.", cancelCall)
 

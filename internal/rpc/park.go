@@ -45,7 +45,7 @@ type form struct {
 func Park(ctx context.Context, spec protocol.Form) (protocol.Answer, error) {
 	c := callFrom(ctx)
 	if c == nil || !c.session.Lasting() {
-		return protocol.Answer{}, Fail(spec.Missing(), "pass it in the params, or call from a terminal or over the session socket, where it can be asked")
+		return protocol.Answer{}, Fail(spec.Missing(), "pass it in the params if the method takes it, or call from a terminal or over the session socket, where it can be asked")
 	}
 	id := protocol.NewID("pending")
 	f := &form{kind: spec.Kind, call: c, answers: make(chan protocol.Answer, maxAnswers), settled: make(chan struct{})}

@@ -13,12 +13,18 @@ import (
 )
 
 // Schema describes every controller.
-func (r *Registry) Schema() protocol.Schema {
+func (r *Registry) Schema() protocol.Schema { return r.schema("", "") }
+
+// schema describes the controllers with a namespace and a function. An empty one matches all.
+func (r *Registry) schema(namespace, function string) protocol.Schema {
 	r.mu.RLock()
 	defer r.mu.RUnlock()
-	var schema protocol.Schema
+	schema := protocol.Schema{Methods: []protocol.Method{}, Namespaces: []protocol.Namespace{}}
 	used := map[string]bool{}
 	for _, name := range slices.Sorted(maps.Keys(r.methods)) {
+		if ns, fn, _ := strings.Cut(name, "/"); cmp.Or(namespace, ns) != ns || cmp.Or(function, fn) != fn {
+			continue
+		}
 		m := r.methods[name].describe()
 		schema.Methods = append(schema.Methods, m)
 		used[m.Namespace] = true

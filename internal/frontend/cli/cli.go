@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -23,6 +24,9 @@ const (
 	exitUnreachable = 75
 	exitInterrupted = 130
 )
+
+// maxEchoRunes bounds what a hint repeats of the command line.
+const maxEchoRunes = 500
 
 // Main runs the command line and returns the exit code.
 func Main() int {
@@ -42,6 +46,10 @@ func Main() int {
 	}
 	if exit.code == exitUsage && exit.err != nil {
 		fmt.Fprintf(a.stderr, "hint: run `%s --help`\n", cmd.CommandPath())
+	}
+	if words := leadingWords(os.Args[1:], root.PersistentFlags()); len(words) > 1 && errors.As(err, new(strayWords)) {
+		prompt := strings.ReplaceAll(text.Line(strings.Join(words, " "), maxEchoRunes), "'", `'\''`)
+		fmt.Fprintf(a.stderr, "hint: if that was a prompt, put it in quotes: reins '%s'\n", prompt)
 	}
 	return exit.code
 }
@@ -83,13 +91,22 @@ func (e *exitError) Error() string { return fmt.Sprintf("exit %d: %v", e.code, e
 
 func usageError(err error) error { return &exitError{exitUsage, err} }
 
+// strayWords marks a usage error that may be a prompt without its quotes, as in: reins run the tests.
+type strayWords struct{ error }
+
+func (s strayWords) Unwrap() error { return s.error }
+
 // usageArgs makes a failed check of the arguments a usage error.
 func usageArgs(check cobra.PositionalArgs) cobra.PositionalArgs {
 	return func(cmd *cobra.Command, args []string) error {
-		if err := check(cmd, args); err != nil {
+		switch err := check(cmd, args); {
+		case err == nil:
+			return nil
+		case len(args) > 0 && cmd.HasParent():
+			return strayWords{usageError(err)}
+		default:
 			return usageError(err)
 		}
-		return nil
 	}
 }
 

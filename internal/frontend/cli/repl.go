@@ -79,6 +79,8 @@ func (a *app) withShell(ctx context.Context, run func(*repl.Shell) error) error 
 	switch err := cmp.Or(run(shell), c.Close(ctx)); {
 	case errors.Is(err, repl.ErrFailed):
 		return &exitError{code: exitFailed}
+	case errors.Is(err, repl.ErrUnknown):
+		return strayWords{&exitError{code: exitUsage}}
 	case errors.Is(err, repl.ErrUsage):
 		return &exitError{code: exitUsage}
 	case errors.Is(err, context.Canceled):

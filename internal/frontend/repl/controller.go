@@ -18,14 +18,14 @@ func (s *Shell) controller(ctx context.Context, words []string) (any, error) {
 			return result, err
 		}
 	}
-	methods, err := s.namespace(ctx, words[0])
-	if err != nil {
-		return nil, err
-	}
 	if len(words) == 1 || asksHelp(words[1]) {
+		methods, err := s.namespace(ctx, words[0])
+		if err != nil {
+			return nil, err
+		}
 		return functionTable(methods), nil
 	}
-	m, err := findFunction(methods, words[1])
+	m, err := s.method(ctx, words[0], words[1])
 	if err != nil {
 		return nil, err
 	}
@@ -36,6 +36,22 @@ func (s *Shell) controller(ctx context.Context, words []string) (any, error) {
 		return nil, err
 	}
 	return s.call(ctx, m.Method, params)
+}
+
+// method finds a method. Only a name that is not spelled as it was registered costs the whole schema.
+func (s *Shell) method(ctx context.Context, namespace, function string) (protocol.Method, error) {
+	if s.known == nil && namespace != "" && function != "" {
+		var one protocol.Schema
+		err := s.client.Call(ctx, "core/schema", map[string]string{"namespace": namespace, "function": function}, &one)
+		if err == nil && len(one.Methods) == 1 {
+			return one.Methods[0], nil
+		}
+	}
+	methods, err := s.namespace(ctx, namespace)
+	if err != nil {
+		return protocol.Method{}, err
+	}
+	return findFunction(methods, function)
 }
 
 // namespace returns the methods of a namespace, of which there is at least one.
@@ -52,7 +68,7 @@ func (s *Shell) namespace(ctx context.Context, name string) ([]protocol.Method, 
 	if slices.ContainsFunc(schema.Methods, func(m protocol.Method) bool { return m.Method == name }) {
 		hint = fmt.Sprintf("did you mean 'call %s'?", name)
 	}
-	return nil, misuse(fmt.Sprintf("unknown command '%.80s'", name), hint)
+	return nil, unknown(fmt.Sprintf("unknown command '%.80s'", name), hint)
 }
 
 func findFunction(methods []protocol.Method, name string) (protocol.Method, error) {
@@ -61,7 +77,7 @@ func findFunction(methods []protocol.Method, name string) (protocol.Method, erro
 		return methods[i], nil
 	}
 	namespace := methods[0].Namespace
-	return protocol.Method{}, misuse(fmt.Sprintf("unknown function '%s %.80s'", namespace, name),
+	return protocol.Method{}, unknown(fmt.Sprintf("unknown function '%s %.80s'", namespace, name),
 		suggest(name, functions(methods), fmt.Sprintf("run `%s` to see its functions", namespace)))
 }
 

@@ -19,8 +19,9 @@ import (
 
 // The ways in which a run fails. The details have been printed already.
 var (
-	ErrFailed = errors.New("a command failed")
-	ErrUsage  = errors.New("the command line is wrong")
+	ErrFailed  = errors.New("a command failed")
+	ErrUsage   = errors.New("the command line is wrong")
+	ErrUnknown = errors.New("the words name no command")
 )
 
 // Shell runs commands in one session. It is for one goroutine.
@@ -59,6 +60,8 @@ func (s *Shell) Run(ctx context.Context, words []string) error {
 		return nil
 	case ctx.Err() != nil:
 		return ctx.Err()
+	case hasCode(err, protocol.RPCUnknownMethod) && words[0] != "call":
+		return ErrUnknown
 	case isMisuse(err):
 		return ErrUsage
 	default:
@@ -136,6 +139,11 @@ func (s *Shell) schema(ctx context.Context) (*protocol.Schema, error) {
 // misuse is an error in what was typed.
 func misuse(message, hint string) error {
 	return &client.Error{Code: protocol.RPCInvalidParams, Message: message, Hint: hint}
+}
+
+// unknown is the misuse of naming no command.
+func unknown(message, hint string) error {
+	return &client.Error{Code: protocol.RPCUnknownMethod, Message: message, Hint: hint}
 }
 
 func isMisuse(err error) bool {
