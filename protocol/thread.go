@@ -32,6 +32,6 @@ type Thread struct {
 	ApprovalMode string `json:"approval_mode"`
 	Connection   string `json:"connection,omitempty"`
 	Model        string `json:"model,omitempty"`
-	// Busy reports that a turn is open.
+	// Busy reports that a turn or a compaction is open.
 	Busy bool `json:"busy"`
 }

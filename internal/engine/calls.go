@@ -107,6 +107,13 @@ func (t *turn) runCall(ctx context.Context, call provider.Call) (tool.Result, er
 	if err != nil {
 		return tool.Result{}, err
 	}
+	if len(t.hooks()) == 0 {
+		return t.judgeAndRun(ctx, known, call, false)
+	}
+	// A hook must see the arguments that will run, so their slips are mended first.
+	if call.Arguments, err = t.box.checker.Check(known.Spec(), call.Arguments); err != nil {
+		return tool.Result{}, err
+	}
 	return t.hookedCall(ctx, call, func(mustAsk bool) (tool.Result, error) { return t.judgeAndRun(ctx, known, call, mustAsk) })
 }
 

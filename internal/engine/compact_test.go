@@ -149,3 +149,18 @@ func TestTheProvidersCountMakesCompactionDue(t *testing.T) {
 	s.Turn("second")
 	equal(t, "compactions", len(coretest.All[protocol.CompactionCompleted](s.Log)), 1)
 }
+
+// A fork finds the thread as a restart would after a kill.
+func TestACompactionThatWasCutShortChangesNothing(t *testing.T) {
+	s := coretest.Start(t, fakemodel.Say("one"), fakemodel.Hold(nil), fakemodel.Say("two"))
+	s.Turn("first")
+	s.Submit(protocol.CompactContext{})
+	coretest.Await[protocol.CompactionStarted](s)
+	s.Request(1)
+	forked, err := s.Client.ForkThread(s.Ctx, s.ThreadID)
+	s.Must(err)
+	fork := s.Attach(s.Core, forked.ID)
+	coretest.Await[protocol.CompactionCancelled](fork)
+	fork.Turn("second")
+	equal(t, "history", s.Request(2).AssistantTexts(), []string{"one"})
+}

@@ -88,10 +88,11 @@ func (t *turn) sentBack(ctx context.Context, reply string) bool {
 		in.Event = hook.SubagentStop
 	}
 	o := t.turnHooks(ctx, in)
-	switch t.sendBacks++; {
-	case o.Block == "" && o.Halt == "":
+	if o.Block == "" && o.Halt == "" {
 		t.sendBacks = 0
 		return false
+	}
+	switch t.sendBacks++; {
 	case o.Halt != "" || ctx.Err() != nil: // the loop ends on either
 	case t.sendBacks > maxSendBacks:
 		t.halt(errors.New("a Stop hook kept sending the model back; have it check stop_hook_active. It last said: " + o.Block))

@@ -52,7 +52,7 @@ func TestWhatAHookCanDoToACall(t *testing.T) {
 
 func TestAHookNeedsTrustAndGetsNoKey(t *testing.T) {
 	testenv.Need(t, "sh")
-	w := coretest.NewWorld(t, write("a"), fakemodel.Say("ok"), write("b"))
+	w := coretest.NewWorld(t, write("a"), fakemodel.Say("ok"), fakemodel.Call("write", `{"file_path":"b","content":"x"}`))
 	w.Environ = append(w.Environ, "OPENAI_API_KEY=sk-secret")
 	w.Write(".reins/config.json", "{"+hooks("PostToolUse", "", `cat >seen; echo "$OPENAI_API_KEY$CLAUDE_PROJECT_DIR" >env; echo '{"continue":false,"stopReason":"enough"}'`)+"}")
 	s := w.Attach(w.Open(), "t")

@@ -58,7 +58,7 @@ func (e *Engine) describe(row store.Thread) (protocol.Thread, error) {
 	info := protocol.Thread{
 		ID: row.ID, Title: row.Title, Workspace: row.Workspace, ForkedFrom: row.ForkedFrom, Parent: row.Parent,
 		CreatedAt: row.CreatedAt, UpdatedAt: row.UpdatedAt, LastSeq: row.LastSeq, Mode: s.Mode,
-		Connection: keys[protocol.KeyConnection], Model: keys[protocol.KeyModel], Busy: s.Turn.ID != "",
+		Connection: keys[protocol.KeyConnection], Model: keys[protocol.KeyModel], Busy: s.Turn.ID != "" || s.Compacting,
 	}
 	// A broken config must not hide a thread. Its next turn reports the fault.
 	settings, _ := e.opts.Settings(row.Workspace)
