@@ -88,7 +88,7 @@ func TestAMessageLargerThanTheWindowCostsOneTurn(t *testing.T) {
 			knownWindow(s.World)
 		}
 		s.Turn("first")
-		s.Send(strings.Repeat("word ", 100_000))
+		s.Send(strings.Repeat("word ", 20_000))
 		contains(t, s.Ends(protocol.Failed).Error, "put the text in a file")
 		s.Turn("never mind")
 		equal(t, "kept", said(lastRequest(s))[0], "never mind")

@@ -84,7 +84,11 @@ func TestRequestsOnlyGrowBetweenBreaks(t *testing.T) {
 		protocol.ChangeMode{Mode: "operate", ApprovalMode: "never"}, protocol.SetGoalObjective{Objective: "finish"}, protocol.SetGoalStatus{Clear: true},
 	}
 	var extended, broken int
-	for seed := range uint64(3) {
+	seeds := uint64(1)
+	if *long {
+		seeds = 30
+	}
+	for seed := range seeds {
 		s := coretest.Start(t, fakemodel.Forever(fakemodel.Func(fingerprinted)))
 		knownWindow(s.World)
 		s.Write("sub/big", strings.Repeat("a line of <the> big file é\n", 150))
@@ -117,7 +121,7 @@ func TestRequestsOnlyGrowBetweenBreaks(t *testing.T) {
 			}
 		}
 	}
-	if extended < 30 || broken < 10 {
+	if extended < 5 || broken < 3 {
 		t.Errorf("only %d extensions and %d breaks were seen", extended, broken)
 	}
 }

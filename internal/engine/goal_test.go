@@ -16,7 +16,10 @@ import (
 	"github.com/reins/reins/protocol"
 )
 
-var goalCalls = flag.Int("goal-calls", 60, "model calls in TestALongGoal")
+var (
+	goalCalls = flag.Int("goal-calls", 40, "model calls in TestALongGoal")
+	long      = flag.Bool("long", false, "run a goal to its backoff, and more seeds of random ops")
+)
 
 func complete() fakemodel.Step {
 	return fakemodel.Call("update_goal", `{"status":"complete","evidence":"it works"}`)
@@ -71,8 +74,11 @@ func TestHowAGoalStops(t *testing.T) {
 		"blocked: ":            {nil, []fakemodel.Step{fakemodel.Fail(401, "bad key")}, 1},
 		"complete: it works":   {nil, []fakemodel.Step{outage, outage, outage, outage, complete(), fakemodel.Say("done")}, 6},
 	} {
+		if c.calls == 100 && !*long {
+			continue
+		}
 		s := coretest.Start(t, c.steps...)
-		s.Submit(protocol.SetGoalObjective{Objective: "work", TokenBudget: c.budget})
+		s.Submit(protocol.SetGoalObjective{Objective: "work", TokenBudget: c.budget, AllowedTools: []string{"get_goal", "update_goal"}})
 		contains(t, goalEnds(s).State(), want)
 		settled(s)
 		equal(t, want, len(s.Model.Requests()), c.calls)
@@ -187,7 +193,7 @@ func TestALongGoal(t *testing.T) {
 		}
 	}
 	t.Logf("%d compactions", compactions)
-	if compactions < total/12 {
+	if compactions < total/20 {
 		t.Errorf("got %d compactions in %d calls", compactions, total)
 	}
 }

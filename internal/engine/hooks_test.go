@@ -52,7 +52,7 @@ func TestWhatAHookCanDoToACall(t *testing.T) {
 
 func TestAHookNeedsTrustAndGetsNoKey(t *testing.T) {
 	testenv.Need(t, "sh")
-	w := coretest.NewWorld(t, write("a"), fakemodel.Say("ok"), fakemodel.Call("write", `{"file_path":"b","content":"x"}`))
+	w := coretest.NewWorld(t, write("a"), fakemodel.Say("ok"), fakemodel.Call("read", `{"path":"a","offset":"1"}`))
 	w.Environ = append(w.Environ, "OPENAI_API_KEY=sk-secret")
 	w.Write(".reins/config.json", "{"+hooks("PostToolUse", "", `cat >seen; echo "$OPENAI_API_KEY$CLAUDE_PROJECT_DIR" >env; echo '{"continue":false,"stopReason":"enough"}'`)+"}")
 	s := w.Attach(w.Open(), "t")
@@ -65,8 +65,8 @@ func TestAHookNeedsTrustAndGetsNoKey(t *testing.T) {
 	equal(t, "environment", s.Read("env"), s.Workspace+"\n")
 	var seen map[string]any
 	s.Must(json.Unmarshal([]byte(s.Read("seen")), &seen))
-	equal(t, "input", seen["tool_input"], any(map[string]any{"path": "b", "content": "x", "file_path": s.Workspace + "/b"}))
-	equal(t, "event", fmt.Sprintln(seen["hook_event_name"], seen["session_id"], seen["tool_name"], seen["cwd"] == s.Workspace), "PostToolUse t write true\n")
+	equal(t, "input, mended", seen["tool_input"], any(map[string]any{"path": "a", "offset": 1.0, "file_path": s.Workspace + "/a"}))
+	equal(t, "event", fmt.Sprintln(seen["hook_event_name"], seen["session_id"], seen["tool_name"], seen["cwd"] == s.Workspace), "PostToolUse t read true\n")
 }
 
 func TestAPromptHookScreensMessagesAndSteers(t *testing.T) {
