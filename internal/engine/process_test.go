@@ -1,6 +1,8 @@
 package engine_test
 
 import (
+	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/reins/reins/internal/coretest"
@@ -44,4 +46,15 @@ func TestAnEmptyReplyIsReported(t *testing.T) {
 	s.Send("hi")
 	contains(t, coretest.Await[protocol.Status](s).Message, "without a reply")
 	s.Ends(protocol.Completed)
+}
+
+func TestADeletedThreadLeavesNoTextInTheDatabase(t *testing.T) {
+	w := coretest.NewWorld(t, fakemodel.Say("ok"))
+	p := w.Spawn("proto")
+	p.Submit("1", protocol.NewSendMessage(strings.Repeat("hunter2 ", 2000)))
+	p.Exits(0)
+	stored := func() bool { return strings.Contains(w.Read(filepath.Join(w.Home, "reins.db")), "hunter2") }
+	equal(t, "before", stored(), true)
+	w.Run(0, "thread", "delete", "--thread-id", "t")
+	equal(t, "after", stored(), false)
 }

@@ -41,11 +41,12 @@ func Open(home string) (*Store, error) {
 		return nil, fmt.Errorf("cannot open the database: %w; check that the home is yours and writable, or set REINS_HOME", err)
 	}
 	// With synchronous=normal a commit survives the death of the process. A
-	// power cut may lose the last moments, and corrupts nothing.
+	// power cut may lose the last moments, and corrupts nothing. With
+	// secure_delete, a deleted thread leaves no text in the file's free pages.
 	dsn := url.URL{
 		Scheme:   "file",
 		Path:     "/" + strings.TrimPrefix(filepath.ToSlash(s.path()), "/"),
-		RawQuery: fmt.Sprintf("_txlock=immediate&_pragma=busy_timeout(%d)&_pragma=synchronous(normal)", busyTimeout.Milliseconds()),
+		RawQuery: fmt.Sprintf("_txlock=immediate&_pragma=busy_timeout(%d)&_pragma=synchronous(normal)&_pragma=secure_delete(on)", busyTimeout.Milliseconds()),
 	}
 	db, err := sql.Open("sqlite", dsn.String())
 	if err != nil {
