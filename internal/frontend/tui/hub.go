@@ -1,6 +1,7 @@
 package tui
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/reins/reins/internal/command"
@@ -50,11 +51,25 @@ func (m *model) readConfig(done func()) {
 		for _, notice := range config.Notices {
 			m.notice(notice, m.thread.Note)
 		}
-		if ok && !m.modeChosen && m.replayTo == 0 {
+		switch {
+		case m.modeChosen:
+		case m.replayTo == 0 && ok:
 			m.setMode(config.Mode, m.posture)
+		case m.inheritsYolo() && config.Mode != protocol.ModeYolo:
+			m.setMode(cmp.Or(config.Mode, protocol.ModeAgent), m.posture)
+			m.greeting = "This thread last ran in yolo mode, and goes on in " + m.mode + ". /mode yolo goes back."
+			if m.replayed {
+				m.thread.Note(m.greeting)
+			}
 		}
 		done()
 	})
+}
+
+// inheritsYolo reports a mode that an earlier run asked for, and this one did not.
+// On a server the thread may still be that run's, so it is left alone.
+func (m *model) inheritsYolo() bool {
+	return m.mode == protocol.ModeYolo && m.opts.Mode != protocol.ModeYolo && m.opts.Redial == nil
 }
 
 func (m *model) becomeReady() {

@@ -234,3 +234,10 @@ func TestTheStatusLineAddsUpTheCost(t *testing.T) {
 	s.sees("One.", "$0.15", idle)
 	s.does("second"+enter, "Two.", "$0.40")
 }
+
+func TestYoloIsNotResumedUnasked(t *testing.T) {
+	w := newWorld(t, fake.Say("One."), fake.Say("Two."))
+	w.run("exec", "--mode", "yolo", "first")
+	w.open("--continue", "second").sees("last ran in yolo mode", "Two.")
+	w.holds("the message", w.request(1).UserTexts()[1], "mode: agent")
+}

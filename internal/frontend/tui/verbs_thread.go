@@ -58,7 +58,11 @@ func (m *model) fork(string) {
 			m.warn(err)
 			return
 		}
-		m.enter(copied.ID, func() { m.greeting = "This is a copy. /resume goes back to the original." })
+		mode, posture := m.mode, m.posture
+		m.enter(copied.ID, func() {
+			m.setMode(mode, posture)
+			m.greeting = "This is a copy. /resume goes back to the original."
+		})
 	})
 }
 
