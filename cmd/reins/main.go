@@ -6,9 +6,11 @@ import (
 
 	"github.com/reins/reins/internal/frontend/cli"
 	"github.com/reins/reins/internal/sandbox"
+	"github.com/reins/reins/internal/skill/guest"
 )
 
 func main() {
+	guest.Intercept()
 	sandbox.RunIfHelper()
 	os.Exit(cli.Main())
 }

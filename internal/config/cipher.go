@@ -23,8 +23,8 @@ const (
 	maxPlaintext = 1 << 20
 )
 
-// encrypt returns the prefix, then in hex a fresh nonce, the ciphertext and its tag.
-func (f *Files) encrypt(plaintext string) (string, error) {
+// Encrypt returns the prefix, then in hex a fresh nonce, the ciphertext and its tag.
+func (f *Files) Encrypt(plaintext string) (string, error) {
 	if len(plaintext) > maxPlaintext {
 		return "", fmt.Errorf("the plaintext is over the limit of %s", text.Size(maxPlaintext))
 	}
@@ -39,7 +39,8 @@ func (f *Files) encrypt(plaintext string) (string, error) {
 	return cipherPrefix + hex.EncodeToString(aead.Seal(nonce, nonce, []byte(plaintext), nil)), nil
 }
 
-func (f *Files) decrypt(ciphertext string) (string, error) {
+// Decrypt opens what Encrypt gave in this home.
+func (f *Files) Decrypt(ciphertext string) (string, error) {
 	const hint = "pass the whole of what `encrypt secret` gave in this home"
 	encoded, ok := strings.CutPrefix(strings.TrimSpace(ciphertext), cipherPrefix)
 	if !ok {
@@ -67,7 +68,7 @@ func createKey(path string) error {
 	if _, err := os.Stat(path); !errors.Is(err, os.ErrNotExist) {
 		return err
 	}
-	return writeAtomic(path, hex.AppendEncode(nil, random(chacha20poly1305.KeySize)), 0o600)
+	return WriteAtomic(path, hex.AppendEncode(nil, random(chacha20poly1305.KeySize)), 0o600)
 }
 
 func (f *Files) cipher() (cipher.AEAD, error) {

@@ -52,7 +52,9 @@ type Config struct {
 	// Packs holds the folder of each pack, and CommandDirs the folders of
 	// Markdown commands: the home's, then a trusted workspace's.
 	Packs, CommandDirs []string
-	DisabledPacks      []string
+	// SkillDirs holds the folders of JavaScript skills, in the same order.
+	SkillDirs     []string
+	DisabledPacks []string
 
 	// Notices are warnings for the user, one line each.
 	Notices []string

@@ -141,12 +141,12 @@ type ciphertext struct {
 }
 
 func (c controllers) encrypt(_ context.Context, p plaintext) (ciphertext, error) {
-	sealed, err := c.files.encrypt(p.Plaintext)
+	sealed, err := c.files.Encrypt(p.Plaintext)
 	return ciphertext{sealed}, err
 }
 
 func (c controllers) decrypt(_ context.Context, p ciphertext) (plaintext, error) {
-	opened, err := c.files.decrypt(p.Ciphertext)
+	opened, err := c.files.Decrypt(p.Ciphertext)
 	return plaintext{opened}, err
 }
 

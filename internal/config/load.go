@@ -171,13 +171,16 @@ func (c *Config) distrust(folder string, state trustState, ignored []string) {
 		text.Line(folder, 400), why, text.Line(strings.Join(ignored, ", "), 400)))
 }
 
-// addExtensions adds the packs and commands of the home or of a .reins.
+// addExtensions adds the packs, skills and commands of the home or of a .reins.
 func (c *Config) addExtensions(w *watch, dir string) {
 	packs := filepath.Join(dir, "packs")
 	for _, name := range w.list(packs) {
 		if pack := filepath.Join(packs, name); !strings.HasPrefix(name, ".") && w.stat(pack).dir {
 			c.Packs = append(c.Packs, pack)
 		}
+	}
+	if skills := filepath.Join(dir, "skills"); w.stat(skills).dir {
+		c.SkillDirs = append(c.SkillDirs, skills)
 	}
 	if commands := filepath.Join(dir, "commands"); w.stat(commands).dir {
 		c.CommandDirs = append(c.CommandDirs, commands)

@@ -65,7 +65,7 @@ func (f *Files) edit(name string, change func(*document) error) error {
 		if info, err := os.Stat(path); err == nil && name == configName {
 			mode = info.Mode().Perm()
 		}
-		return writeAtomic(path, data, mode)
+		return WriteAtomic(path, data, mode)
 	})
 }
 
@@ -89,9 +89,9 @@ func (f *Files) locked(name string, use func(path string) error) error {
 	return use(filepath.Join(f.home, name))
 }
 
-// writeAtomic replaces the file that path leads to. A reader, or a crash,
+// WriteAtomic replaces the file that path leads to. A reader, or a crash,
 // finds the old content or the new.
-func writeAtomic(path string, data []byte, mode os.FileMode) error {
+func WriteAtomic(path string, data []byte, mode os.FileMode) error {
 	target := fspath.Resolve(path)
 	temp, err := os.CreateTemp(filepath.Dir(target), "."+filepath.Base(target)+".*")
 	if err != nil {

@@ -43,7 +43,11 @@ func (h *Hub) Resolve(ctx context.Context, choice provider.Choice) (provider.Mod
 	if err := t.checkWindow(id, known); err != nil {
 		return nil, err
 	}
-	return &model{Model: dialect(c.route(t, id, known)), target: t, known: known}, nil
+	route := c.route(t, id, known)
+	if route.Temperature = cmp.Or(choice.Temperature, route.Temperature); choice.MaxOutput > 0 {
+		route.MaxOutput = min(choice.MaxOutput, cmp.Or(route.MaxOutput, choice.MaxOutput))
+	}
+	return &model{Model: dialect(route), target: t, known: known}, nil
 }
 
 func checkModelID(id string) error {

@@ -19,10 +19,12 @@ import (
 	"github.com/reins/reins/internal/engine"
 	"github.com/reins/reins/internal/fspath"
 	"github.com/reins/reins/internal/health"
+	"github.com/reins/reins/internal/pack"
 	"github.com/reins/reins/internal/plugin"
 	"github.com/reins/reins/internal/policy"
 	"github.com/reins/reins/internal/provider"
 	"github.com/reins/reins/internal/rpc"
+	"github.com/reins/reins/internal/skill"
 	"github.com/reins/reins/internal/store"
 	"github.com/reins/reins/internal/tool"
 	"github.com/reins/reins/internal/tool/file"
@@ -47,6 +49,10 @@ type Options struct {
 	// Limits bound the model calls of the whole process.
 	Limits engine.Limits
 	Log    *slog.Logger
+	// Resident marks a process that stays up. Only it starts skills unasked and fires their schedules.
+	Resident bool
+	// Executable is the reins binary that skills run in. It defaults to this process's.
+	Executable string
 }
 
 // Core is an open home. Any number may be open at once.
@@ -61,6 +67,7 @@ type Core struct {
 	store  *store.Store
 	engine *engine.Engine
 	hub    *connect.Hub
+	skills *skill.Manager
 }
 
 // Open reads the configuration and opens the database. Everything else loads on first use.
@@ -88,8 +95,13 @@ func Open(o Options) (*Core, error) {
 	workspaceOf := func(threadID string) (string, error) { return c.engine.WorkspaceOf(threadID) }
 	plugins := plugin.New(c.Registry)
 	c.hub = connect.New(connect.Options{Config: files, Keys: c.store, Environ: o.Environ, Workspace: o.Workspace, WorkspaceOf: workspaceOf, Plugins: plugins.States, Log: log})
+	c.skills = skill.New(skill.Options{
+		Config: files, Workspace: o.Workspace, WorkspaceOf: workspaceOf, Environ: o.Environ, Router: c.hub,
+		Executable: o.Executable, Resident: o.Resident, Changed: plugins.Changed, Log: log,
+	})
+	plugins.SetFallback(c.skills)
 	c.engine = engine.New(engine.Options{
-		Store: c.store, Router: c.hub, NewKit: builtinTools(files), Settings: settings(files, o),
+		Store: c.store, Router: c.hub, NewKit: withSkills(builtinTools(files), c.skills), Settings: settings(files, o),
 		Workspace: o.Workspace, Home: c.Home, UserHome: userHome(o.Environ), Environ: connect.ChildEnviron(o.Environ, cfg.Connections...),
 		Posture: o.Posture, Limits: o.Limits, Log: log, Now: time.Now,
 	})
@@ -99,8 +111,11 @@ func Open(o Options) (*Core, error) {
 	c.engine.RegisterPacks(c.Registry, plugins)
 	c.hub.Register(c.Registry)
 	config.Register(c.Registry, files, o.Workspace)
-	health.Register(c.Registry, Version(), nil)
+	health.Register(c.Registry, Version(), c.skills.Running)
 	search.Register(c.Registry, workspaceOf)
+	c.skills.Register(c.Registry)
+	pack.Installer{Config: files, Workspace: o.Workspace, Environ: connect.ChildEnviron(o.Environ, cfg.Connections...), Skills: c.skills}.Register(c.Registry)
+	c.skills.Boot()
 	return c, nil
 }
 
@@ -118,6 +133,11 @@ func webTools(files *config.Files, workspace string) tool.Kit {
 		}
 		return nil
 	})
+}
+
+// withSkills puts the skills' tools last, so that none can take another's name.
+func withSkills(newKit func(tool.Env) tool.Kit, skills *skill.Manager) func(tool.Env) tool.Kit {
+	return func(env tool.Env) tool.Kit { return tool.Join(newKit(env), skills.Kit(env)) }
 }
 
 // settings gives the engine its view of the configuration.
@@ -184,6 +204,7 @@ func (c *Core) HasModel(ctx context.Context) bool {
 // stops every child process and closes the database.
 func (c *Core) Close(ctx context.Context) error {
 	c.engine.Close(ctx)
+	c.skills.Close()
 	c.hub.Close()
 	return c.store.Close()
 }

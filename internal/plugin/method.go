@@ -26,6 +26,17 @@ type methodResult struct {
 	Error string          `json:"error,omitempty"`
 }
 
+type openParams struct {
+	Plugin string `json:"plugin" doc:"the pack's name"`
+}
+
+func (r *Registry) open(ctx context.Context, p openParams) (result methodResult, err error) {
+	if r.halves[p.Plugin] == nil && r.fallback != nil {
+		err = r.fallback.Open(ctx, p.Plugin)
+	}
+	return methodResult{OK: true}, err
+}
+
 // method reports a half's failure in its result, which a picker shows as it is.
 func (r *Registry) method(ctx context.Context, p methodParams) (methodResult, error) {
 	value, err := r.call(ctx, p)

@@ -21,6 +21,8 @@ type Half interface {
 
 // Fallback serves the packs that have no Half, as skills do.
 type Fallback interface {
+	// Open readies the named pack's server half. A pack that has none is no error.
+	Open(ctx context.Context, pack string) error
 	// Call runs a method of the named pack. The args are a JSON object.
 	Call(ctx context.Context, pack, method string, args json.RawMessage) (any, error)
 	// States gives each pack's published state.
@@ -39,6 +41,7 @@ func New(reg *rpc.Registry) *Registry {
 	r := &Registry{rpc: reg, halves: map[string]Half{}}
 	reg.Namespace("plugin", "The server halves of packs.")
 	rpc.Handle(reg, "plugin/method", "Call a method of a pack's server half.", r.method)
+	rpc.Handle(reg, "plugin/open", "Start a pack's server half, as a client does when it opens the pack's command.", r.open)
 	return r
 }
 

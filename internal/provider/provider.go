@@ -172,6 +172,9 @@ type Usage struct {
 // Choice is what a thread asks for. An empty field means the default.
 type Choice struct {
 	Workspace, Connection, Model, Effort string
+	// MaxOutput, in tokens, and Temperature override the model's own.
+	MaxOutput   int
+	Temperature *float64
 	// Offline forbids network access, as a preview must.
 	Offline bool
 }

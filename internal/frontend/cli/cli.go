@@ -77,6 +77,8 @@ func (a *app) rootCommand() *cobra.Command {
 		a.trustCommand(),
 		a.undoCommand(),
 		a.redoCommand(),
+		a.packCommand(),
+		a.skillsCommand(),
 	)
 	return root
 }

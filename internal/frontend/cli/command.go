@@ -58,7 +58,7 @@ func (a *app) commandCommand() *cobra.Command {
 }
 
 func (s *slashCommands) list(ctx context.Context) error {
-	hub, err := s.hub(ctx, false)
+	hub, err := s.hub(ctx, nil)
 	if err != nil {
 		return err
 	}
@@ -89,7 +89,7 @@ func (s *slashCommands) eval(ctx context.Context, name, remainder string) error 
 	case remainder != "":
 		return usageError(fmt.Errorf("/%s is a Scheme command, whose tree does not depend on text; leave the text out", cmd.Verb))
 	}
-	hub, err := s.hub(ctx, true)
+	hub, err := s.hub(ctx, cmd)
 	if err != nil {
 		return err
 	}
@@ -112,7 +112,7 @@ func (s *slashCommands) find(ctx context.Context, name string) (*command.Command
 	if ext := strings.ToLower(filepath.Ext(name)); !isVerb || ext == ".scm" || ext == ".md" {
 		return command.Open(name)
 	}
-	hub, err := s.hub(ctx, false)
+	hub, err := s.hub(ctx, nil)
 	if err != nil {
 		return nil, err
 	}
@@ -138,13 +138,18 @@ func (s *slashCommands) catalog(hub *protocol.Hub) *command.Catalog {
 	return catalog
 }
 
-// hub reads the snapshot file, or else asks a session that has no thread. With
-// wait set, the connections report first.
-func (s *slashCommands) hub(ctx context.Context, wait bool) (*protocol.Hub, error) {
+// hub reads the snapshot file, or else asks a session that has no thread. For a
+// command that is being opened, its pack's skill starts and the connections report first.
+func (s *slashCommands) hub(ctx context.Context, opening *command.Command) (*protocol.Hub, error) {
 	hub := &protocol.Hub{}
 	if s.snapshotFile == "" {
 		return hub, s.withClient(ctx, func(_ *core.Core, c *client.Client) error {
-			return c.Call(ctx, "hub/snapshot", map[string]bool{"wait": wait}, hub)
+			if opening != nil && opening.Pack != "" {
+				if err := c.Call(ctx, "plugin/open", map[string]string{"plugin": opening.Pack}, nil); err != nil {
+					return err
+				}
+			}
+			return c.Call(ctx, "hub/snapshot", map[string]bool{"wait": opening != nil}, hub)
 		})
 	}
 	content, err := text.ReadFile(s.snapshotFile, maxSnapshot)

@@ -41,6 +41,7 @@ and exits 1 if any command failed.`,
 			case batch || !isTerminal(a.stdin):
 				return a.runScript(cmd.Context(), (*repl.Shell).Batch)
 			}
+			a.options.Resident = true
 			// Ctrl-C belongs to the prompt.
 			ctx, stop := signal.NotifyContext(cmd.Context(), syscall.SIGTERM, syscall.SIGHUP)
 			defer stop()

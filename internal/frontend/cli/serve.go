@@ -46,6 +46,7 @@ client leaves. A signal interrupts running turns and stops the server.`,
 func (a *app) serve(ctx context.Context, port int, stdio bool) error {
 	ctx, stop := interruptible(ctx)
 	defer stop()
+	a.options.Resident = true
 	c, err := a.open()
 	if err != nil {
 		return err

@@ -74,6 +74,7 @@ func (a *app) runTUI(ctx context.Context, f threadFlags, args []string) error {
 	}
 	ctx, stop := interruptible(ctx)
 	defer stop()
+	a.options.Resident = true
 	c, err := a.open()
 	if err != nil {
 		return err

@@ -23,6 +23,7 @@ type builtin struct {
 
 func builtins() []builtin {
 	return []builtin{
+		{"skill", "<verb> [id] ...", "List, start, stop, call, set up and reload skills.", 8, runSkill, completeSkill},
 		{"call", "<method> [json]", "Call a method by its RPC name.", 4, runCall, completeCall},
 		{"namespaces", "", "List the namespaces.", 0, runNamespaces, nil},
 		{"schema", "[namespace]", "Show the schemas of all controllers, or of one namespace's.", 1, runSchema, completeNamespace},

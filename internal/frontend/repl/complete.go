@@ -86,6 +86,9 @@ func (s *Shell) values(ctx context.Context, input protocol.Field) []Candidate {
 	if input.Type.Kind == protocol.TypeBool {
 		return plain("true", "false")
 	}
+	if input.Name == "skill_id" {
+		return completeSkill(ctx, s, []string{"status"})
+	}
 	if input.Name != "thread_id" {
 		return plain(input.Type.Variants...)
 	}

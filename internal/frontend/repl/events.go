@@ -26,16 +26,24 @@ func (s *Shell) follow() {
 		if err != nil {
 			return
 		}
-		f.show(n)
+		if n.Method == protocol.NotifyEvent {
+			f.show(n)
+		} else if news := s.skillFeed.line(n); news != "" {
+			s.console.note(text.Line(news, maxSummary))
+		}
 	}
 }
 
 // Close ends the session, once every event that the core has sent is printed.
 func (s *Shell) Close() {
 	// The reply queues behind those events. If the call fails, no more can come.
-	_ = s.client.Call(context.Background(), "core/ping", nil, nil)
+	s.watchSkills(false)
 	s.client.Close()
 	s.following.Wait()
+}
+
+func (s *Shell) watchSkills(on bool) {
+	_ = s.client.Call(context.Background(), "skills/watch", map[string]bool{"on": on}, nil) // the commands work without
 }
 
 // feed turns notifications into lines.
@@ -46,9 +54,6 @@ type feed struct {
 }
 
 func (f *feed) show(n client.Notification) {
-	if n.Method != protocol.NotifyEvent {
-		return
-	}
 	envelope, err := n.Event()
 	if err != nil {
 		f.console.report(err)

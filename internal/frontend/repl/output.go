@@ -22,6 +22,9 @@ var errReported = errors.New("the result reports a failure")
 // print writes a result to stdout. It fails if the result says that the call did.
 func (s *Shell) print(result any) error {
 	out := s.console.stdout
+	if l, ok := result.(line); ok {
+		return s.write(text.Safe(string(l)) + "\n")
+	}
 	if t, ok := result.(table); ok && !s.raw {
 		return s.write(t.render())
 	}
@@ -137,6 +140,9 @@ func nextToken(s string) (int, style) {
 	}
 	return len(s), styleScalar
 }
+
+// line is a result that only people see.
+type line string
 
 // table is a result that people see in columns, and programs as a list of objects.
 type table struct {

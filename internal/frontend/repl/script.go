@@ -24,8 +24,16 @@ func (s *Shell) Eval(ctx context.Context, script string) error {
 func (s *Shell) Batch(ctx context.Context) error {
 	s.prompt = nil // stdin is the script
 	lines, err := openScript(&reader{ctx: ctx, input: s.console.input})
-	ok := true
-	for number := 1; err == nil && !s.exited && ctx.Err() == nil; number++ {
+	ok, number := true, 1
+	s.nextLine = func() (string, error) {
+		number++
+		answer, err := readLine(lines)
+		if answer != "" && errors.Is(err, io.EOF) {
+			err = nil // the last line needs no newline
+		}
+		return answer, err
+	}
+	for ; err == nil && !s.exited && ctx.Err() == nil; number++ {
 		var line string
 		if line, err = readLine(lines); isMisuse(err) {
 			s.console.report(err)

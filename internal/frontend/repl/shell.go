@@ -35,6 +35,11 @@ type Shell struct {
 	// known is the schema, once something has needed it. A core registers nothing after it opens.
 	known *protocol.Schema
 
+	// nextLine takes an answer from the script that is running, if one is.
+	nextLine       func() (string, error)
+	skillFeed      skillFeed
+	warnedOfSkills bool
+
 	raw, timing bool
 	// quietLevel is the level that .verbose off goes back to.
 	quietLevel slog.Level
@@ -44,10 +49,12 @@ type Shell struct {
 // New returns a shell, which prints events until it is closed. The .verbose command sets level.
 func New(c *client.Client, console *Console, level *slog.LevelVar) *Shell {
 	s := &Shell{client: c, console: console, level: level, raw: true, quietLevel: max(level.Level(), slog.LevelInfo)}
+	s.skillFeed.last, s.skillFeed.hushed = map[string]string{}, map[string][]string{}
 	if console.editor != nil {
 		s.prompt = console.ask
 	}
 	s.following.Go(s.follow)
+	s.watchSkills(true)
 	return s
 }
 
@@ -105,7 +112,7 @@ func (s *Shell) execute(ctx context.Context, words []string) error {
 // dispatch returns a command's result: nil, a table, or anything that encodes as JSON.
 func (s *Shell) dispatch(ctx context.Context, words []string) (any, error) {
 	if b, ok := findBuiltin(words[0]); ok {
-		if len(words) == 2 && asksHelp(words[1]) && b.name != "call" {
+		if len(words) == 2 && asksHelp(words[1]) && b.name != "call" && b.name != "skill" {
 			return table{columns: []string{"command", "description"}, rows: [][]any{{b.usage(), b.help}}}, nil
 		}
 		if len(words[1:]) > b.maxArgs {

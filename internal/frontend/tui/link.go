@@ -100,6 +100,7 @@ func (m *model) listen() {
 	c, inbox := m.client, make(chan then, maxBatch)
 	m.background(func() then {
 		defer close(inbox)
+		_ = c.Call(m.ctx, "skills/watch", params{"on": true}, nil) // a lost connection shows below
 		for err := error(nil); err == nil; {
 			var next then
 			if next, err = m.receive(c); err != nil {
@@ -129,6 +130,8 @@ func (m *model) receive(c *client.Client) (then, error) {
 			return nil, err
 		case n.Method == protocol.NotifyHubChanged:
 			return m.refreshHub, nil
+		case n.Method == protocol.NotifySkillNotice:
+			return func() { m.skillNotice(n) }, nil
 		case n.Method == protocol.NotifyEvent:
 			env, err := n.Event()
 			return func() { m.event(env) }, err

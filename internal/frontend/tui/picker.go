@@ -27,6 +27,9 @@ func (m *model) openPicker(cmd *command.Command, remainder string) {
 	p := &picker{Picker: state, command: cmd}
 	m.open(p)
 	p.carryOut(m, effect)
+	if cmd.Pack != "" {
+		m.openPack(cmd.Pack)
+	}
 }
 
 func (p *picker) carryOut(m *model, effect command.Effect) {

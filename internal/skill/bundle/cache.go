@@ -1,0 +1,52 @@
+package bundle
+
+import (
+	"encoding/json"
+	"os"
+	"path/filepath"
+)
+
+// format changes whenever the same files would be bundled differently.
+const format = 1
+
+type cacheEntry struct {
+	Format  int
+	Program Program
+}
+
+// cached gives the saved program if every file that went into it is unchanged, or nil.
+func cached(src Source, cache string) *Program {
+	f, err := os.Open(cache)
+	if err != nil {
+		return nil
+	}
+	defer f.Close()
+	var entry cacheEntry
+	if json.NewDecoder(f).Decode(&entry) != nil || entry.Format != format || entry.Program.Entry != src.Entry {
+		return nil
+	}
+	now := &builder{Source: src, inputs: map[string]string{}}
+	for name, hash := range entry.Program.Inputs {
+		if _, _ = now.read(name); now.inputs[name] != hash {
+			return nil
+		}
+	}
+	entry.Program.Dir = src.Dir
+	return &entry.Program
+}
+
+// save ignores failure, which only costs the next start some time.
+func save(p *Program, cache string) {
+	if os.MkdirAll(filepath.Dir(cache), 0o700) != nil {
+		return
+	}
+	f, err := os.CreateTemp(filepath.Dir(cache), ".new-*")
+	if err != nil {
+		return
+	}
+	defer os.Remove(f.Name())
+	err = json.NewEncoder(f).Encode(cacheEntry{format, *p})
+	if f.Close() == nil && err == nil {
+		_ = os.Rename(f.Name(), cache)
+	}
+}
