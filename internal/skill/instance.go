@@ -76,6 +76,7 @@ func (in *instance) live() {
 	err := in.launch()
 	started := err == nil && in.advance(protocol.SkillInitializing, protocol.SkillRunning)
 	if started {
+		in.tell("onPing")
 		close(in.ready)
 		in.supervise(edited)
 		err = in.explain(in.process.fatal)

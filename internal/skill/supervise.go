@@ -17,11 +17,6 @@ const lookEvery = 250 * time.Millisecond
 
 // supervise pings a running skill, and reloads it after an edit, until its process ends.
 func (in *instance) supervise(edited func() bool) {
-	in.m.work.Go(func() {
-		if reply, err := in.hook(in.ctx, "onPing"); err != nil || string(reply) != "null" {
-			in.m.Log.Debug("first ping", "skill", in.ID, "reply", string(reply), "error", err)
-		}
-	})
 	pings, looks := in.ticks(edited)
 	for {
 		select {

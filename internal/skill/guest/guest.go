@@ -99,7 +99,7 @@ func (g *guest) receive(m Message) {
 	}
 }
 
-// reply answers a call. Nobody waits for one that has no id, so its fault is logged.
+// reply answers a call. Nobody waits for one that has no id, so its outcome is logged.
 func (g *guest) reply(id uint64, m Message) {
 	g.cancels.Delete(id)
 	m.Op, m.ID = OpReply, id
@@ -110,6 +110,8 @@ func (g *guest) reply(id uint64, m Message) {
 		}
 	case m.Fault != nil:
 		g.tell(Message{Op: OpLog, Name: "warn", Fault: m.Fault})
+	case string(m.Data) != "null":
+		g.tell(Message{Op: OpLog, Name: "debug", Fault: &Fault{Message: "a hook gave " + cut(string(m.Data))}})
 	}
 }
 
