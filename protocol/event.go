@@ -216,6 +216,18 @@ type ApprovalWithdrawn struct {
 	ID string `json:"id"`
 }
 
+// FormRequested is a running call's question for the user. A FormAnswer op answers it.
+type FormRequested struct {
+	ID         string `json:"id"`
+	ToolCallID string `json:"tool_call_id"`
+	Form       Form   `json:"form"`
+}
+
+// FormClosed says that a form was answered or withdrawn. The end of its call closes it too.
+type FormClosed struct {
+	ID string `json:"id"`
+}
+
 // TurnSteered says that a steer has joined the history.
 type TurnSteered struct {
 	OpID  string `json:"op_id"`

@@ -9,7 +9,7 @@ func Events() []Event {
 		ApprovalDecided{}, ApprovalWithdrawn{}, TurnSteered{}, TurnSteerDropped{}, ModeChanged{},
 		RouteChanged{}, PrefixCacheChange{}, RequestManifestReady{}, Status{}, ShutdownComplete{},
 		GoalUpdated{}, CompactionStarted{}, CompactionCompleted{}, CompactionFailed{}, CompactionCancelled{},
-		LeafMoved{}, PlanUpdated{}, SubagentProgress{},
+		LeafMoved{}, PlanUpdated{}, SubagentProgress{}, FormRequested{}, FormClosed{},
 	}
 }
 
@@ -30,6 +30,8 @@ func (ToolCallHeartbeat) Name() string      { return "tool_call_heartbeat" }
 func (ApprovalRequired) Name() string       { return "approval_required" }
 func (ApprovalDecided) Name() string        { return "approval_decided" }
 func (ApprovalWithdrawn) Name() string      { return "approval_withdrawn" }
+func (FormRequested) Name() string          { return "form_requested" }
+func (FormClosed) Name() string             { return "form_closed" }
 func (TurnSteered) Name() string            { return "turn_steered" }
 func (TurnSteerDropped) Name() string       { return "turn_steer_dropped" }
 func (ModeChanged) Name() string            { return "mode_changed" }

@@ -79,6 +79,7 @@ type Live struct {
 	Auth        string         `json:"auth,omitempty"`
 	Identity    *Identity      `json:"identity,omitempty"`
 	Tools       []LiveTool     `json:"tools,omitempty"`
+	Prompts     []LivePrompt   `json:"prompts,omitempty"`
 	Account     *Account       `json:"account,omitempty"`
 }
 
@@ -96,6 +97,17 @@ type LiveTool struct {
 	Parameters     json.RawMessage `json:"parameters,omitempty"`
 	Class          string          `json:"class"`
 }
+
+// LivePrompt is a prompt that a connection serves. mcp-server/prompt fills it in.
+type LivePrompt struct {
+	Name        string `json:"name"`
+	Description string `json:"description,omitempty"`
+	// ArgumentHint is as in "<required> [optional]".
+	ArgumentHint string `json:"argumentHint,omitempty"`
+}
+
+// KeyMCPDisabled, with a connection's id after it, is the key that turns an MCP server off when it is "1".
+const KeyMCPDisabled = "mcp-disabled:"
 
 // Account is the account behind a key, and what it has left.
 type Account struct {

@@ -149,6 +149,14 @@ type DynamicToolResult struct {
 	Content List[ContentItem] `json:"content"`
 }
 
+// FormAnswer answers a FormRequested event.
+type FormAnswer struct {
+	ID string `json:"id" op:"required"`
+	// Answer is one of the kinds of an Answer. AnswerCancel declines.
+	Answer string `json:"answer" op:"required"`
+	Input  string `json:"input,omitempty" op:"nullable"`
+}
+
 // ContentItem is one part of a dynamic tool's result.
 type ContentItem struct {
 	// Type is InputText or InputImage.
@@ -197,7 +205,7 @@ func opDefaults(kind string) Op {
 		NewSendMessage(""), Steer{}, ContinueGoal{}, RunShellCommand{}, SetGoalStatus{}, Cancel{}, Shutdown{},
 		PreviewOutboundRequest{}, ApprovalDecision{}, DynamicToolResult{}, SetGoalObjective{},
 		ChangeMode{Mode: ModeAgent, ApprovalMode: PostureSuggest}, SetModel{}, CompactContext{},
-		Undo{Turns: 1, Files: true, Conversation: true}, Redo{},
+		Undo{Turns: 1, Files: true, Conversation: true}, Redo{}, FormAnswer{},
 	} {
 		if op.Kind() == kind {
 			return op
@@ -216,6 +224,7 @@ func (Shutdown) Kind() string               { return "shutdown" }
 func (PreviewOutboundRequest) Kind() string { return "preview_outbound_request" }
 func (ApprovalDecision) Kind() string       { return "approval_decision" }
 func (DynamicToolResult) Kind() string      { return "dynamic_tool_result" }
+func (FormAnswer) Kind() string             { return "form_answer" }
 func (SetGoalObjective) Kind() string       { return "set_goal_objective" }
 func (ChangeMode) Kind() string             { return "change_mode" }
 func (SetModel) Kind() string               { return "set_model" }
@@ -233,6 +242,7 @@ func (Shutdown) IsSendMessage() bool               { return false }
 func (PreviewOutboundRequest) IsSendMessage() bool { return false }
 func (ApprovalDecision) IsSendMessage() bool       { return false }
 func (DynamicToolResult) IsSendMessage() bool      { return false }
+func (FormAnswer) IsSendMessage() bool             { return false }
 func (SetGoalObjective) IsSendMessage() bool       { return false }
 func (ChangeMode) IsSendMessage() bool             { return false }
 func (SetModel) IsSendMessage() bool               { return false }

@@ -24,11 +24,12 @@ type Catalog struct {
 	byVerb   map[string]*Command
 }
 
-// Load finds the bundled packs, then hub's packs, then its Markdown commands;
-// a later command shadows an earlier one. No command may take one of the
+// Load finds MCP servers' prompts, the bundled packs, hub's packs and its Markdown
+// commands; a later command shadows an earlier one. No command may take one of the
 // client's own reserved verbs. Whatever is broken costs only a notice.
 func Load(hub *protocol.Hub, reserved []string) *Catalog {
 	c := &Catalog{reserved: reserved, byVerb: map[string]*Command{}}
+	c.addServerPrompts(hub)
 	for _, p := range c.packs(hub) {
 		for _, verb := range slices.Sorted(maps.Keys(p.commands)) {
 			c.add(p.command(verb))

@@ -16,12 +16,14 @@ type prompt struct {
 	body string
 	// tools is nil for every tool and empty for none.
 	tools []string
+	// server and name are set instead for an MCP server's prompt.
+	server, name string
 }
 
 // maxMessage bounds a Markdown command once its arguments are filled in.
 const maxMessage = 4 << 20
 
-// IsPrompt reports a Markdown command, which has a Message and no Tree.
+// IsPrompt reports a command that has no Tree: a Markdown one, with a Message, or one that IsRemote.
 func (c *Command) IsPrompt() bool { return c.prompt != nil }
 
 // Message returns what a Markdown command sends. The caller sets its Mode.

@@ -75,9 +75,10 @@ type Connection struct {
 	ID, Driver, Name string
 	// Settings has its variables expanded, so it may hold secrets.
 	Settings map[string]any
-	// RawSettings is Settings as typed, and SettingKeys its keys in order.
+	// RawSettings is Settings as typed.
 	RawSettings map[string]any
-	SettingKeys []string
+	// KeyOrder gives the keys, in order, of each setting that is an object.
+	KeyOrder map[string][]string
 	// Unset names the variables that Settings needs and that have no value.
 	Unset []string
 	// File is the config file that defines the connection.

@@ -130,7 +130,7 @@ func TestEveryKeyReadsTheSameHoweverSaved(t *testing.T) {
 				LocalServers:  []LocalServer{{"Mine", "http://127.0.0.1:9/v1"}},
 				DisabledPacks: []string{"old"},
 				Connections: []Connection{{
-					ID: "work", Name: "work", Driver: "openai-compat", File: w.Path(), SettingKeys: []string{"headers", "baseUrl", "n"},
+					ID: "work", Name: "work", Driver: "openai-compat", File: w.Path(), KeyOrder: map[string][]string{"headers": {"X-Key"}},
 					Settings:    map[string]any{"headers": map[string]any{"X-Key": "k s3cret"}, "baseUrl": "http://x", "n": []any{1.0}},
 					RawSettings: map[string]any{"headers": map[string]any{"X-Key": "k $KEY"}, "baseUrl": "http://x", "n": []any{1.0}},
 				}, {

@@ -39,10 +39,8 @@ func (conn *Connection) readSettings(n node) {
 			setting.fail("%s: %v", setting.key, err)
 			return
 		}
-		if _, repeated := conn.RawSettings[setting.name]; !repeated {
-			conn.SettingKeys = append(conn.SettingKeys, setting.name)
-		}
 		conn.RawSettings[setting.name], conn.Settings[setting.name] = raw, conn.expand(setting)
+		conn.noteOrder(setting.name, setting)
 	}
 }
 

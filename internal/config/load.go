@@ -150,6 +150,9 @@ func (f *Files) applyFolder(w *watch, folder string, c *Config) error {
 	}
 	if w.stat(filepath.Join(folder, mcpName)).exists {
 		ignored = append(ignored, mcpName)
+		if state == stateTrusted {
+			f.applyServers(w, folder, c)
+		}
 	}
 	if state != stateTrusted {
 		c.distrust(folder, state, ignored)

@@ -36,26 +36,32 @@ func (h *Hub) adopt(ctx context.Context, p adoptParams) (connected, error) {
 	if err != nil {
 		return connected{}, err
 	}
-	driver, err := h.driver(p.Driver)
+	id, driver, err := h.add(ctx, at, p)
 	if err != nil {
 		return connected{}, err
 	}
-	c := draft(p)
-	if c.Name != text.Line(c.Name, maxNameRunes) {
-		return connected{}, fmt.Errorf("a name is one line of at most %d characters", maxNameRunes)
-	}
-	if err := driver.Setup(ctx, &c); err != nil {
-		return connected{}, err
-	}
-	if c.ID, err = h.saveNew(ctx, at, c); err != nil {
-		return connected{}, err
-	}
 	if driver.Describe().Can == protocol.CanCompletion {
-		if err := h.makeCurrent(at, c.ID); err != nil {
+		if err := h.makeCurrent(at, id); err != nil {
 			return connected{}, err
 		}
 	}
-	return h.restart(ctx, at, c.ID)
+	return h.restart(ctx, at, id)
+}
+
+// add takes a connection through its driver's setup, and saves it.
+func (h *Hub) add(ctx context.Context, at place, p adoptParams) (id string, driver Driver, err error) {
+	if driver, err = h.driver(p.Driver); err != nil {
+		return "", nil, err
+	}
+	c := draft(p)
+	if c.Name != text.Line(c.Name, maxNameRunes) {
+		return "", nil, fmt.Errorf("a name is one line of at most %d characters", maxNameRunes)
+	}
+	if err := driver.Setup(ctx, &c); err != nil {
+		return "", nil, err
+	}
+	id, err = h.saveNew(ctx, at, c)
+	return id, driver, err
 }
 
 func draft(p adoptParams) Conn {
@@ -78,7 +84,7 @@ func (h *Hub) saveNew(ctx context.Context, at place, c Conn) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	id := freeID(cmp.Or(slug(c.Name), c.Driver), h.connections(cfg))
+	id := freeID(cmp.Or(config.Slug(c.Name), c.Driver), h.connections(cfg))
 	if err := errors.Join(h.forget(id), h.saveSecrets(id, c.Secrets)); err != nil {
 		return "", err
 	}

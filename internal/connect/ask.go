@@ -15,8 +15,8 @@ import (
 // maxTries bounds how often one question is asked.
 const maxTries = 3
 
-// ask parks an input until accept takes the answer, saying each time what was wrong.
-func ask(ctx context.Context, form protocol.Form, accept func(string) (string, error)) (string, error) {
+// Ask parks an input until accept takes the answer, saying each time what was wrong.
+func Ask(ctx context.Context, form protocol.Form, accept func(string) (string, error)) (string, error) {
 	form.Kind = protocol.FormInput
 	for try := 1; ; try++ {
 		answer, err := rpc.Park(ctx, form)
@@ -37,6 +37,12 @@ func signInForm(title, page, orElse string) protocol.Form {
 		Name:        "Sign in to " + title,
 		Description: "Finish in the browser. If it is on another machine, " + orElse,
 	}
+}
+
+// Browse parks a sign-in page, and waits for the code that the attempt gets.
+func Browse(ctx context.Context, attempt *signin.Attempt, title, page string) (code string, err error) {
+	code, _, err = browse(ctx, attempt, signInForm(title, page, "paste the address that it ends at"), nil)
+	return code, err
 }
 
 // browse parks a sign-in page and waits for its code, by the redirect or by a

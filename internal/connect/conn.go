@@ -17,22 +17,25 @@ type Conn struct {
 	config.Connection
 	// Secrets are set only during Setup and Login.
 	Secrets map[string]string
+	// Workspace is where a Resident driver's connection runs. It is empty for any other.
+	Workspace string
 	// variable is the environment variable that the connection comes from.
 	variable string
 }
 
 func unsavedConn(name, driver, baseURL string) Conn {
 	settings := map[string]any{"baseUrl": baseURL}
-	return Conn{Connection: config.Connection{ID: slug(name), Name: name, Driver: driver, Settings: settings, RawSettings: settings}}
+	return Conn{Connection: config.Connection{ID: config.Slug(name), Name: name, Driver: driver, Settings: settings, RawSettings: settings}}
 }
 
 // connections lists the saved connections, then those from the environment.
 func (h *Hub) connections(cfg *config.Config) []Conn {
 	var conns []Conn
+	fromEnviron := environConns(h.options.Environ)
 	for _, saved := range cfg.Connections {
-		conns = append(conns, Conn{Connection: saved})
+		conns = append(conns, h.placed(cfg, saved, fromEnviron))
 	}
-	for _, c := range environConns(h.options.Environ) {
+	for _, c := range fromEnviron {
 		if _, shadowed := findConn(conns, c.ID); !shadowed {
 			conns = append(conns, c)
 		}
@@ -47,7 +50,7 @@ func (h *Hub) connection(cfg *config.Config, id string) (Conn, error) {
 		return c, nil
 	}
 	for _, key := range environKeys() {
-		if slug(key.name) == id {
+		if config.Slug(key.name) == id {
 			return Conn{}, fmt.Errorf("the connection %s needs %s; set it, or choose another with /connect or --connection", id, key.variable)
 		}
 	}
@@ -92,13 +95,6 @@ func localConns(cfg *config.Config) []Conn {
 		conns = append(conns, unsavedConn(host.Name, driverCompat, host.BaseURL))
 	}
 	return conns
-}
-
-// slug makes an id of a name.
-func slug(name string) string {
-	return strings.Join(strings.FieldsFunc(strings.ToLower(name), func(r rune) bool {
-		return (r < 'a' || r > 'z') && (r < '0' || r > '9')
-	}), "-")
 }
 
 // freeID numbers id until no connection has it.

@@ -25,7 +25,7 @@ func (p *modelSettingsParams) check() (err error) {
 		return errors.New("model_id is empty; name a model")
 	}
 	if p.APIKey != nil {
-		*p.APIKey, err = cleanKey(*p.APIKey)
+		*p.APIKey, err = CleanKey(*p.APIKey)
 	}
 	return errors.Join(err, checkModelID(p.ModelID), (&settings{temperature: p.Temperature}).check())
 }

@@ -53,7 +53,7 @@ func (o *oidc) signIn(ctx context.Context, t *target) (map[string]string, error)
 		return nil, err
 	}
 	defer attempt.Close()
-	code, _, err := browse(ctx, attempt, signInForm(t.driver.title, client.URL(attempt), "paste the address that it ends at"), nil)
+	code, err := Browse(ctx, attempt, t.driver.title, client.URL(attempt))
 	if err != nil {
 		return nil, err
 	}

@@ -39,7 +39,7 @@ func openRouterSignIn(ctx context.Context, t *target) (map[string]string, error)
 		key, err = t.exchangeForKey(ctx, exchangeURL, code, attempt.Verifier)
 	}
 	if err == nil {
-		key, err = cleanKey(key)
+		key, err = CleanKey(key)
 	}
 	return map[string]string{secretKey: key}, err
 }

@@ -28,8 +28,8 @@ const maxKeyBytes = 16 << 10
 
 const hidden = "••••"
 
-// cleanKey reads a key as it gets pasted.
-func cleanKey(pasted string) (string, error) {
+// CleanKey reads a key as it gets pasted.
+func CleanKey(pasted string) (string, error) {
 	key := strings.Trim(strings.TrimSpace(strings.TrimPrefix(pasted, "\ufeff")), `"'`)
 	key = strings.TrimPrefix(key, "Bearer ")
 	if len(key) > maxKeyBytes {

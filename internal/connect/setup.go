@@ -85,7 +85,7 @@ func bind(secrets map[string]string, origin string) {
 func (d *completion) askSettings(ctx context.Context, c *Conn, given settings) error {
 	if given.url == "" && d.baseURL == "" {
 		form := protocol.Form{Name: "Base URL", Description: "Such as https://llm.example.com/v1"}
-		typed, err := ask(ctx, form, func(typed string) (string, error) {
+		typed, err := Ask(ctx, form, func(typed string) (string, error) {
 			_, err := endpoint.Clean(typed)
 			return typed, err
 		})
@@ -96,7 +96,7 @@ func (d *completion) askSettings(ctx context.Context, c *Conn, given settings) e
 	}
 	if given.clientID == "" && d.oidc != nil {
 		form := protocol.Form{Name: "OAuth client id", Description: "reins ships none for " + d.title + "; give one that you may use"}
-		id, err := ask(ctx, form, acceptClientID)
+		id, err := Ask(ctx, form, acceptClientID)
 		if err != nil {
 			return err
 		}
@@ -139,12 +139,12 @@ func (t *target) askSecrets(ctx context.Context) (map[string]string, error) {
 	if !t.needsKey() {
 		form.Description += "; leave it empty if the server needs none"
 	}
-	key, err := ask(ctx, form, t.acceptKey)
+	key, err := Ask(ctx, form, t.acceptKey)
 	return map[string]string{secretKey: key}, err
 }
 
 func (t *target) acceptKey(typed string) (string, error) {
-	key, err := cleanKey(typed)
+	key, err := CleanKey(typed)
 	if err == nil && key == "" && t.needsKey() {
 		return "", errors.New("this provider needs a key")
 	}

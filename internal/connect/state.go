@@ -16,11 +16,11 @@ const coalesce = 15 * time.Millisecond
 
 // stateKey tells apart two definitions of one id, as two workspaces may have.
 // An edit to a connection's settings thus starts it afresh.
-type stateKey struct{ id, driver, settings string }
+type stateKey struct{ id, driver, settings, workspace string }
 
 func (c Conn) stateKey() stateKey {
 	settings, _ := json.Marshal(c.Settings) // they were decoded from JSON
-	return stateKey{c.ID, c.Driver, string(settings)}
+	return stateKey{c.ID, c.Driver, string(settings), c.Workspace}
 }
 
 // status is what a connection last reported. Its parts are replaced, never changed.
@@ -45,6 +45,10 @@ type state struct {
 }
 
 func (h *Hub) status(c Conn) status {
+	if r := h.resident(c.Driver); r != nil {
+		readyState, live, err := r.Report(c)
+		return status{readyState, err, live}
+	}
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	if s := h.states[c.stateKey()]; s != nil {
@@ -164,6 +168,7 @@ func (h *Hub) update(s *state, next status) {
 
 // reset forgets what a connection reported, once its credentials have changed.
 func (h *Hub) reset(id string) {
+	h.stopResidents(id)
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	maps.DeleteFunc(h.states, func(key stateKey, _ *state) bool { return key.id == id })

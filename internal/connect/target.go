@@ -103,7 +103,7 @@ func (t *target) findKey() (err error) {
 	case t.driver.oidc == nil:
 		t.key, t.keyFrom = environKeyFor(environ, t.origin())
 	}
-	if t.key, err = cleanKey(t.key); err != nil {
+	if t.key, err = CleanKey(t.key); err != nil {
 		return fmt.Errorf("%s: %w", cmp.Or(t.keyFrom, "secrets.json"), err)
 	}
 	return nil

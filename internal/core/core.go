@@ -28,6 +28,7 @@ import (
 	"github.com/reins/reins/internal/store"
 	"github.com/reins/reins/internal/tool"
 	"github.com/reins/reins/internal/tool/file"
+	"github.com/reins/reins/internal/tool/mcp"
 	"github.com/reins/reins/internal/tool/search"
 	"github.com/reins/reins/internal/tool/shell"
 	"github.com/reins/reins/internal/tool/web"
@@ -64,10 +65,11 @@ type Core struct {
 	Mode    string
 	Notices []string
 
-	store  *store.Store
-	engine *engine.Engine
-	hub    *connect.Hub
-	skills *skill.Manager
+	store   *store.Store
+	engine  *engine.Engine
+	hub     *connect.Hub
+	skills  *skill.Manager
+	servers *mcp.Pool
 }
 
 // Open reads the configuration and opens the database. Everything else loads on first use.
@@ -94,14 +96,15 @@ func Open(o Options) (*Core, error) {
 	}
 	workspaceOf := func(threadID string) (string, error) { return c.engine.WorkspaceOf(threadID) }
 	plugins := plugin.New(c.Registry)
-	c.hub = connect.New(connect.Options{Config: files, Keys: c.store, Environ: o.Environ, Workspace: o.Workspace, WorkspaceOf: workspaceOf, Plugins: plugins.States, Log: log})
+	c.servers = mcp.New(mcp.Options{Config: files, Environ: o.Environ, Version: Version(), Log: log})
+	c.hub = connect.New(connect.Options{Config: files, Drivers: c.servers.Drivers(), Keys: c.store, Environ: o.Environ, Workspace: o.Workspace, WorkspaceOf: workspaceOf, Plugins: plugins.States, Log: log})
 	c.skills = skill.New(skill.Options{
 		Config: files, Workspace: o.Workspace, WorkspaceOf: workspaceOf, Environ: o.Environ, Router: c.hub,
 		Executable: o.Executable, Resident: o.Resident, Changed: plugins.Changed, Log: log,
 	})
 	plugins.SetFallback(c.skills)
 	c.engine = engine.New(engine.Options{
-		Store: c.store, Router: c.hub, NewKit: withSkills(builtinTools(files), c.skills), Settings: settings(files, o),
+		Store: c.store, Router: c.hub, NewKit: withSkills(builtinTools(files, c.servers), c.skills), Settings: settings(files, o),
 		Workspace: o.Workspace, Home: c.Home, UserHome: userHome(o.Environ), Environ: connect.ChildEnviron(o.Environ, cfg.Connections...),
 		Posture: o.Posture, Limits: o.Limits, Log: log, Now: time.Now,
 	})
@@ -110,6 +113,7 @@ func Open(o Options) (*Core, error) {
 	c.engine.Register(c.Registry)
 	c.engine.RegisterPacks(c.Registry, plugins)
 	c.hub.Register(c.Registry)
+	c.servers.Register(c.Registry, c.hub)
 	config.Register(c.Registry, files, o.Workspace)
 	health.Register(c.Registry, Version(), c.skills.Running)
 	search.Register(c.Registry, workspaceOf)
@@ -119,9 +123,9 @@ func Open(o Options) (*Core, error) {
 	return c, nil
 }
 
-func builtinTools(files *config.Files) func(tool.Env) tool.Kit {
+func builtinTools(files *config.Files, servers *mcp.Pool) func(tool.Env) tool.Kit {
 	return func(env tool.Env) tool.Kit {
-		return tool.Join(file.New(env), search.New(env), shell.New(env), webTools(files, env.Workspace))
+		return tool.Join(file.New(env), search.New(env), shell.New(env), webTools(files, env.Workspace), servers.Kit(env))
 	}
 }
 
@@ -205,6 +209,7 @@ func (c *Core) HasModel(ctx context.Context) bool {
 func (c *Core) Close(ctx context.Context) error {
 	c.engine.Close(ctx)
 	c.skills.Close()
+	c.servers.Close()
 	c.hub.Close()
 	return c.store.Close()
 }

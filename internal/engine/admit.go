@@ -134,6 +134,10 @@ func (t *thread) check(ctx context.Context, op protocol.OpEnvelope) error {
 		if w := t.waiting(); w == nil || w.approvalID != o.ID {
 			return refuse(protocol.CodeNotPending, "approval %.80q is not open; it was answered or withdrawn", o.ID)
 		}
+	case protocol.FormAnswer:
+		if w := t.waiting(); w == nil || w.formID != o.ID {
+			return refuse(protocol.CodeNotPending, "form %.80q is not open; it was answered or withdrawn", o.ID)
+		}
 	case protocol.DynamicToolResult:
 		if w := t.waiting(); w == nil || w.callID != o.CallID || op.SessionID != t.job.SessionID {
 			return refuse(protocol.CodeNotPending, "call %.80q is not waiting for this session; it ended, or another session declared the tool", o.CallID)
@@ -166,7 +170,7 @@ func (t *thread) apply(op protocol.OpEnvelope) {
 		t.emitFor(op.SessionID, "", protocol.ModeChanged(o))
 	case protocol.ApprovalDecision:
 		t.decide(op.SessionID, o)
-	case protocol.DynamicToolResult:
+	case protocol.DynamicToolResult, protocol.FormAnswer:
 		t.resume(o)
 	default:
 		t.queue = append(t.queue, op)

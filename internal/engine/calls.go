@@ -103,6 +103,7 @@ func (j *job) announceCalls(calls ...provider.Call) {
 }
 
 func (t *turn) runCall(ctx context.Context, call provider.Call) (tool.Result, error) {
+	call = t.forwarded(call)
 	known, err := t.find(call)
 	if err != nil {
 		return tool.Result{}, err
@@ -139,7 +140,7 @@ func (t *turn) judgeAndRun(ctx context.Context, known tool.Tool, call provider.C
 	if err != nil {
 		return tool.Result{}, err
 	}
-	return t.perform(ctx, call.ID, action)
+	return t.perform(tool.WithAsker(ctx, t.asker(call.ID)), call.ID, action)
 }
 
 // find returns the tool that a well-formed call names.
@@ -147,7 +148,7 @@ func (t *turn) find(call provider.Call) (tool.Tool, error) {
 	known := t.tools[call.Name]
 	if known == nil {
 		offered := slices.DeleteFunc(slices.Sorted(maps.Keys(t.tools)), func(name string) bool {
-			return !policy.ToolAllowed(t.message.AllowedTools, name)
+			return !listed(t.tools[name].Spec(), t.message.AllowedTools)
 		})
 		return nil, tool.Errorf(protocol.NotAvailable, "there is no tool %.80q; the tools are: %s", call.Name, cmp.Or(strings.Join(offered, ", "), "none"))
 	}

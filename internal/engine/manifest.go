@@ -55,7 +55,7 @@ func (m *manifest) describe(model provider.Model, request provider.Request, body
 	})
 	m.tools = exact(fields{
 		{"active_tool_count", len(request.Tools)},
-		{"mcp_tool_count", 0},
+		{"mcp_tool_count", countPrefixed(request.Tools, "mcp_")},
 		{"active_tool_catalog_sha256", digest(mustEncode(request.Tools))},
 	})
 	m.body = exact(fields{
@@ -68,6 +68,15 @@ func (m *manifest) describe(model provider.Model, request provider.Request, body
 		{"estimates", fields{{"total_conservative", (size*105 + 399) / 400}}}, // bytes / 4 * 1.05, rounded up
 		{"body_sha256", digest(body.Bytes)},
 	})
+}
+
+func countPrefixed(tools []provider.Tool, prefix string) (n int) {
+	for _, t := range tools {
+		if strings.HasPrefix(t.Name, prefix) {
+			n++
+		}
+	}
+	return n
 }
 
 func exact(f fields) fields { return fields{{"exact", f}} }

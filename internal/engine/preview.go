@@ -7,6 +7,7 @@ import (
 
 	"github.com/reins/reins/internal/hook"
 	"github.com/reins/reins/internal/store"
+	"github.com/reins/reins/internal/tool"
 	"github.com/reins/reins/protocol"
 )
 
@@ -44,6 +45,10 @@ func (j *job) renderPreview(ctx context.Context, op protocol.PreviewOutboundRequ
 	if op.HypotheticalPrompt == nil {
 		t.history = t.history[:len(t.history)-len(o.entries)]
 	}
+	settled := tool.Settled(ctx, t.box.Kit)
+	if !settled && op.Full {
+		return "", errors.New("the next request depends on MCP servers that are not running; start them with mcp-server/start, or send a message")
+	}
 	due := t.full(t.window) || op.HypotheticalPrompt != nil && j.hooks().Has(hook.UserPromptSubmit)
 	if due && op.Full {
 		return "", errors.New("the next request depends on a compaction that is due, or on a UserPromptSubmit hook; compact the thread, or ask for the manifest")
@@ -59,6 +64,10 @@ func (j *job) renderPreview(ctx context.Context, op protocol.PreviewOutboundRequ
 	m.describe(model, request, body)
 	if due {
 		m.body = unavailable("runtime-transforms-before-send")
+	}
+	if !settled {
+		m.tools = unavailable("mcp-state-not-snapshottable")
+		m.body = m.tools
 	}
 	return m.render(op.JSON), nil
 }

@@ -10,7 +10,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/reins/reins/internal/policy"
 	"github.com/reins/reins/internal/provider"
 	"github.com/reins/reins/internal/text"
 	"github.com/reins/reins/internal/tool"
@@ -162,7 +161,7 @@ func turnMeta(in input) string {
 func catalog(tools map[string]tool.Tool, allowed []string) []provider.Tool {
 	var list []provider.Tool
 	for _, name := range slices.Sorted(maps.Keys(tools)) {
-		if spec := tools[name].Spec(); policy.ToolAllowed(allowed, name) {
+		if spec := tools[name].Spec(); listed(spec, allowed) {
 			// The canonical form is the one that comes back from the store.
 			list = append(list, provider.Tool{Name: name, Description: spec.Description, Schema: mustEncode(spec.Schema)})
 		}

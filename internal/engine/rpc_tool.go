@@ -54,6 +54,7 @@ type toolInfo struct {
 
 func (e *Engine) listTools(ctx context.Context, p threadParams) (list protocol.List[toolInfo], err error) {
 	err = e.withTools(ctx, p.ThreadID, func(box *toolbox, _ policy.Context) error {
+		tool.Await(ctx, box.Kit)
 		tools := byName(box.Tools(ctx))
 		for _, t := range catalog(tools, nil) {
 			list = append(list, toolInfo{t.Name, t.Description, t.Schema, tools[t.Name].Spec().ReadOnly})
@@ -85,6 +86,10 @@ func (e *Engine) callTool(ctx context.Context, p callParams) (result callResult,
 	}
 	err = e.withTools(ctx, p.ThreadID, func(box *toolbox, rules policy.Context) error {
 		known := byName(box.Tools(ctx))[p.Name]
+		if known == nil { // a server that has yet to start may have it
+			tool.Await(ctx, box.Kit)
+			known = byName(box.Tools(ctx))[p.Name]
+		}
 		if known == nil {
 			return rpc.Fail(fmt.Sprintf("tool %.80q not found", p.Name), "run `tool list` to see the tools")
 		}
@@ -97,7 +102,7 @@ func (e *Engine) callTool(ctx context.Context, p callParams) (result callResult,
 			if err != nil {
 				return tool.Result{}, err
 			}
-			return action.Run(ctx, func(string) {})
+			return action.Run(tool.WithAsker(ctx, parkForm), func(string) {})
 		})
 		message := o.forModel("")
 		result = callResult{[]textBlock{{"text", message.Text}}, message.IsError}

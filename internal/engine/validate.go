@@ -51,6 +51,8 @@ func checkValues(op protocol.Op) error {
 	case protocol.DynamicToolResult:
 		_, err := dynamicResult(o)
 		return cmp.Or(checkText("call_id", o.CallID, maxIDBytes), err)
+	case protocol.FormAnswer:
+		return cmp.Or(checkText("id", o.ID, maxIDBytes), checkFormAnswer(o))
 	case protocol.SetModel:
 		return checkText("model", o.Model+deref(o.ModelProvider), 2*maxIDBytes)
 	case protocol.PreviewOutboundRequest:

@@ -6,10 +6,10 @@ import (
 	"github.com/reins/reins/protocol"
 )
 
-// wait is a turn's open question to a client: an approval or a dynamic tool's call.
+// wait is a turn's open question to a client: an approval, a dynamic tool's call or a form.
 type wait struct {
-	// One of approvalID and callID is set.
-	approvalID, callID string
+	// One of approvalID, callID and formID is set.
+	approvalID, callID, formID string
 	// keys are what approved_for_session grants.
 	keys []string
 	// answer is the op that settled the wait, and done is closed when one has.
@@ -31,12 +31,13 @@ func (t *thread) waiting() *wait {
 // nil if the thread is shutting down or ctx ends first.
 func (j *job) await(ctx context.Context, w *wait, question protocol.Event) (answer protocol.Op) {
 	w.done = make(chan struct{})
+	asked := false
 	j.locked(func(t *thread) {
 		if t.draining() || ctx.Err() != nil {
 			close(w.done)
 			return
 		}
-		j.wait = w
+		j.wait, asked = w, true
 		t.emit(question)
 		_ = t.flush() // a failure cancels the job
 	})
@@ -51,6 +52,9 @@ func (j *job) await(ctx context.Context, w *wait, question protocol.Event) (answ
 			if w.approvalID != "" {
 				t.emit(protocol.ApprovalWithdrawn{ID: w.approvalID})
 			}
+		}
+		if w.formID != "" && asked {
+			t.emit(protocol.FormClosed{ID: w.formID})
 		}
 		answer = w.answer
 	})

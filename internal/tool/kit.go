@@ -61,3 +61,14 @@ func (j joined) Await(ctx context.Context) (notices []string) {
 	}
 	return notices
 }
+
+// Settled reports whether a kit's tools are known without starting anything.
+// They are, unless the kit has a Settled method that says otherwise.
+func Settled(ctx context.Context, kit Kit) bool {
+	slow, ok := kit.(interface{ Settled(context.Context) bool })
+	return !ok || slow.Settled(ctx)
+}
+
+func (j joined) Settled(ctx context.Context) bool {
+	return !slices.ContainsFunc(j, func(kit Kit) bool { return !Settled(ctx, kit) })
+}

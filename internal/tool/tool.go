@@ -17,6 +17,8 @@ type Spec struct {
 	Schema json.RawMessage
 	// ReadOnly tools change nothing, so their calls may run in parallel.
 	ReadOnly bool
+	// Via, if set, names the Forwarder that stands for this tool in a request.
+	Via string
 }
 
 // Tool is something that a model can call. An instance serves one thread.
@@ -25,6 +27,12 @@ type Tool interface {
 	// Prepare works out what a call would do, and does none of it. The
 	// arguments have passed the schema. A model's mistake is an Errorf error.
 	Prepare(ctx context.Context, args json.RawMessage) (Action, error)
+}
+
+// Forwarder is a Tool that stands for others, which keeps a large catalog out of the request.
+type Forwarder interface {
+	// Forward gives the call that is meant. If it cannot, Prepare says why.
+	Forward(args json.RawMessage) (name string, forwarded json.RawMessage, ok bool)
 }
 
 // Action is a call that is ready to run once policy allows it.

@@ -140,7 +140,14 @@ func (a *Attempt) Paste(address string) (string, error) {
 	if !isVerdict(query) {
 		return "", ErrNotRedirect
 	}
+	a.end(query)
 	return a.code(query)
+}
+
+// Issuer waits for Done, and gives the server that the redirect names as its source, if any.
+func (a *Attempt) Issuer() string {
+	<-a.done
+	return a.redirect.Get("iss")
 }
 
 // ErrNotRedirect is the error of Paste for text that is some other thing.

@@ -60,7 +60,7 @@ func (c Client) Exchange(ctx context.Context, a *Attempt, code string) (Tokens, 
 	ctx = context.WithValue(ctx, oauth2.HTTPClient, c.HTTP)
 	token, err := c.config(a.RedirectURL).Exchange(ctx, code, oauth2.VerifierOption(a.Verifier))
 	if err != nil {
-		return Tokens{}, explain(err, code)
+		return Tokens{}, Explain(err, code)
 	}
 	return c.tokens(token)
 }
@@ -70,7 +70,7 @@ func (c Client) Refresh(ctx context.Context, refreshToken string) (Tokens, error
 	ctx = context.WithValue(ctx, oauth2.HTTPClient, c.HTTP)
 	token, err := c.config("").TokenSource(ctx, &oauth2.Token{RefreshToken: refreshToken}).Token()
 	if err != nil {
-		return Tokens{}, explain(err, refreshToken)
+		return Tokens{}, Explain(err, refreshToken)
 	}
 	return c.tokens(token)
 }
@@ -87,8 +87,8 @@ func (c Client) tokens(token *oauth2.Token) (Tokens, error) {
 	return t, nil
 }
 
-// explain rewrites the library's error, which quotes the server's whole reply.
-func explain(err error, secret string) error {
+// Explain rewrites the library's error, which quotes the server's whole reply.
+func Explain(err error, secret string) error {
 	reply, ok := errors.AsType[*oauth2.RetrieveError](err)
 	if !ok {
 		return fmt.Errorf("ask the sign-in server: %w", err)

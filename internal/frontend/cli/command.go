@@ -80,6 +80,8 @@ func (s *slashCommands) eval(ctx context.Context, name, remainder string) error 
 	switch {
 	case err != nil:
 		return err
+	case cmd.IsRemote():
+		return fmt.Errorf("/%s is an MCP server's prompt; fill it in with `reins mcp-server prompt`", cmd.Verb)
 	case cmd.IsPrompt():
 		message, err := cmd.Message(remainder)
 		if err != nil {

@@ -55,6 +55,8 @@ func (d *driver) perform(ctx context.Context, op protocol.Op) (string, error) {
 		switch e := event.Event.(type) {
 		case protocol.ApprovalRequired:
 			d.reply(protocol.ApprovalDecision{ID: e.ID, Decision: protocol.DecisionDenied, Reason: nobodyToAsk})
+		case protocol.FormRequested:
+			d.reply(protocol.FormAnswer{ID: e.ID, Answer: protocol.AnswerCancel})
 		case protocol.TurnStarted:
 			d.started = true
 			if stopped != nil { // an earlier op, left queued by a crash, took the first cancel

@@ -35,6 +35,8 @@ type question struct {
 	// giveReason is set while the user types a reason, and takes it.
 	giveReason func(reason string)
 	reason     composer.Editor
+	// isField reports that the typed text is the answer itself.
+	isField bool
 
 	drawn      []string // body at drawnWidth
 	drawnWidth int
@@ -171,6 +173,8 @@ func (q *question) key(m *model, k tea.KeyPressMsg) {
 	switch {
 	case q.giveReason != nil && name == "enter":
 		q.giveReason(q.reason.Value())
+	case q.isField && (name == "esc" || name == "ctrl+c"):
+		q.escape()
 	case q.giveReason != nil && (name == "esc" || name == "ctrl+c"):
 		q.giveReason = nil
 	case q.giveReason != nil:
@@ -210,6 +214,13 @@ func (q *question) view(width, height int) frame {
 		f.add(q.drawn...)
 	}
 	f.add("")
+	if q.isField {
+		if q.armed {
+			f.addEditor(style.Cyan.Paint("❯ "), &q.reason, "", width, 3)
+			f.footer = hints("enter", "answer", "esc", "decline")
+		}
+		return f
+	}
 	if q.giveReason != nil {
 		f.addEditor("", &q.reason, "What should it do instead? (optional)", width, len(q.answers))
 		f.footer = hints("enter", "deny", "esc", "back")

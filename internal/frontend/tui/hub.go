@@ -75,6 +75,7 @@ func (m *model) inheritsYolo() bool {
 func (m *model) becomeReady() {
 	deferred := m.deferred
 	m.ready, m.deferred = true, nil
+	m.startServers()
 	if !m.connected() && len(deferred) == 0 && m.editor.Shown() == "" {
 		m.thread.Note("Welcome. Choose where your model runs, and then which one to use.")
 		m.openVerb("connect")

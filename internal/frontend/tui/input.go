@@ -109,7 +109,7 @@ func (m *model) accept(typed string, deliver func(*outgoing)) {
 }
 
 func (m *model) remember(typed string) {
-	if err := m.history.Add(typed); err != nil {
+	if err := m.history.Add(withoutPaste(typed)); err != nil {
 		m.flash = fmt.Sprintf("History was not saved: %v", err)
 	}
 }

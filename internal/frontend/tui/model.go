@@ -40,6 +40,7 @@ type model struct {
 
 	approval   *protocol.ApprovalRequired // the one that asking shows
 	asking     *question
+	form       shownForm
 	keystrokes int
 
 	quitting bool

@@ -122,6 +122,7 @@ func (m *model) catchUp() {
 	}
 	if m.replayed {
 		m.syncApproval()
+		m.syncForm()
 	}
 }
 

@@ -86,6 +86,8 @@ func (m *model) slash(typed, name, remainder string, deliver func(*outgoing)) {
 	case found == nil:
 		m.thread.Warn(m.unknownVerb(name, catalog))
 		m.giveBack(typed)
+	case found.IsRemote():
+		m.fetchPrompt(found, typed, remainder, deliver)
 	case !found.IsPrompt():
 		m.openPicker(found, remainder)
 	default:

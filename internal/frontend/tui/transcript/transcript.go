@@ -28,7 +28,9 @@ type Transcript struct {
 	// Turn is the open turn, or nil.
 	Turn *Turn
 	// Approval is the open approval, or nil.
-	Approval   *protocol.ApprovalRequired
+	Approval *protocol.ApprovalRequired
+	// Form is the open form, or nil.
+	Form       *protocol.FormRequested
 	Compacting bool
 
 	blocks  []block
@@ -87,6 +89,10 @@ func (t *Transcript) Apply(env protocol.EventEnvelope) bool {
 		t.completeCall(t.call(e.ToolCallID), e.Result, at)
 	case protocol.ApprovalRequired:
 		t.Approval = &e
+	case protocol.FormRequested:
+		t.Form = &e
+	case protocol.FormClosed:
+		t.Form = nil
 	case protocol.ApprovalDecided:
 		t.closeApproval(e.ID, at)
 	case protocol.ApprovalWithdrawn:
@@ -258,5 +264,5 @@ func (t *Transcript) endTurn(at time.Time) {
 	for len(t.running) > 0 {
 		t.completeCall(t.running[0], protocol.ToolResult{Error: &protocol.ToolError{Kind: protocol.Cancelled, Message: "outcome unknown"}}, at)
 	}
-	t.Turn, t.Approval, t.open, t.Compacting = nil, nil, nil, false
+	t.Turn, t.Approval, t.Form, t.open, t.Compacting = nil, nil, nil, nil, false
 }

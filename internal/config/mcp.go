@@ -1,0 +1,265 @@
+package config
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/reins/reins/internal/text"
+)
+
+// The drivers of MCP servers.
+const (
+	DriverStdio = "mcp-stdio"
+	DriverHTTP  = "mcp-http"
+)
+
+// Slug makes a connection's id of its name.
+func Slug(name string) string {
+	return strings.Join(strings.FieldsFunc(strings.ToLower(name), func(r rune) bool {
+		return (r < 'a' || r > 'z') && (r < '0' || r > '9')
+	}), "-")
+}
+
+// applyServers adds the servers of a trusted folder's .mcp.json. Other
+// programs read that file too, so a fault in it costs only a notice.
+func (f *Files) applyServers(w *watch, folder string, c *Config) {
+	d, err := w.document(filepath.Join(folder, mcpName))
+	if err != nil {
+		c.Notices = append(c.Notices, text.Line(err.Error(), 400))
+		return
+	}
+	l := f.newLayer(d, c)
+	l.folder = folder
+	servers, faults := l.servers()
+	for _, fault := range faults[:min(len(faults), maxNotices)] {
+		c.Notices = append(c.Notices, fault.Error())
+	}
+	for _, server := range servers {
+		c.addServer(server)
+	}
+}
+
+// addServer replaces an earlier file's server of the same id, and nothing else.
+func (c *Config) addServer(server Connection) {
+	for {
+		i := slices.IndexFunc(c.Connections, func(old Connection) bool { return old.ID == server.ID })
+		if i < 0 {
+			c.Connections = append(c.Connections, server)
+			return
+		}
+		if old := c.Connections[i]; old.File != server.File && (old.Driver == DriverStdio || old.Driver == DriverHTTP) {
+			c.Connections[i] = server
+			return
+		}
+		server.ID += "-mcp"
+	}
+}
+
+// ParseServers reads a pasted block of MCP servers, as other programs write
+// them. A server that the block does not name has no Name.
+func (f *Files) ParseServers(pasted string) (servers []Connection, warnings []string, err error) {
+	if strings.HasPrefix(pasted, `"`) { // members, copied without their braces
+		pasted = "{" + pasted + "\n}"
+	}
+	d, err := parseDocument("the pasted block", []byte(pasted))
+	if err != nil {
+		return nil, nil, err
+	}
+	l := f.newLayer(d, &Config{})
+	servers, faults := l.servers()
+	if len(faults) == 0 && len(servers) == 0 {
+		return nil, nil, errors.New(`the pasted block has no server; each needs a "command" or a "url"`)
+	}
+	return servers, l.config.Notices, errors.Join(faults...)
+}
+
+// servers reads every server of the layer's document that can be read.
+func (l *layer) servers() (servers []Connection, faults []error) {
+	for _, entry := range serverEntries(node{layer: l, value: &l.doc.root}) {
+		if server := readServer(entry); l.err == nil {
+			servers = append(servers, server)
+		} else {
+			faults, l.err = append(faults, l.err), nil
+		}
+	}
+	return servers, faults
+}
+
+// serverEntries finds the servers under a well-known key, or else takes n for one server or for several.
+func serverEntries(n node) []node {
+	members := n.members()
+	for _, m := range members {
+		if m.kind() == '{' && slices.Contains([]string{"mcpServers", "servers", "mcp_servers", "context_servers"}, m.name) {
+			return m.members()
+		}
+	}
+	for _, m := range members {
+		switch {
+		case m.name == "mcp" && m.kind() == '{' && n.key == "":
+			return serverEntries(m)
+		case m.kind() != '{' && slices.Contains([]string{"command", "url", "httpUrl", "serverUrl"}, m.name):
+			return []node{n}
+		}
+	}
+	return slices.DeleteFunc(members, func(m node) bool { return m.kind() != '{' })
+}
+
+// serverReader gathers one server's settings under the names that reins gives them.
+type serverReader struct {
+	Connection
+	program, args, included, excluded []any
+}
+
+func readServer(n node) Connection {
+	r := serverReader{Connection: Connection{
+		ID: cmp.Or(Slug(n.name), "mcp"), Name: text.Line(n.name, 200), File: n.doc.path,
+		RawSettings: map[string]any{},
+	}}
+	n.object(r.fields())
+	raw := r.RawSettings
+	switch _, remote := raw["url"]; {
+	case remote == (len(r.program) > 0):
+		n.fail(`%s needs either a "command" or a "url"`, cmp.Or(n.key, "a server"))
+	case remote:
+		r.Driver = DriverHTTP
+	default:
+		r.Driver, raw["command"] = DriverStdio, r.program[0]
+		if args := slices.Concat(r.program[1:], r.args); len(args) > 0 {
+			raw["args"] = args
+		}
+	}
+	if r.included != nil && len(r.included) == 0 {
+		raw["tools"] = r.included
+	} else if cut := slices.Concat(r.included, r.excluded); len(cut) > 0 {
+		raw["tools"] = cut
+	}
+	r.expandAll(n)
+	return r.Connection
+}
+
+func (r *serverReader) fields() fields {
+	as := func(setting string) func(node) {
+		return func(n node) {
+			r.RawSettings[setting] = n.decoded()
+			r.noteOrder(setting, n)
+		}
+	}
+	include := func(n node) { r.included = n.texts("") }
+	exclude := func(n node) { r.excluded = n.texts("!") }
+	transport := func(n node) {
+		if n.string() == "sse" {
+			r.RawSettings["transport"] = "sse"
+		}
+	}
+	known := fields{
+		"command": func(n node) {
+			if n.kind() == '[' {
+				r.program = n.texts("")
+			} else {
+				r.program = []any{n.string()}
+			}
+		},
+		"args":        func(n node) { r.args = n.texts("") },
+		"environment": as("env"), "httpUrl": as("url"), "serverUrl": as("url"),
+		"type": transport, "transport": transport,
+		"disabled": func(n node) { r.RawSettings["enabled"] = !n.bool() },
+		"tools":    include, "includeTools": include, "excludeTools": exclude, "disabledTools": exclude,
+		"description": func(node) {},
+	}
+	for _, setting := range strings.Fields("url headers env envForward cwd enabled toolSeverity startSeconds callSeconds clientId clientMetadataUrl redirectUrl") {
+		known[setting] = as(setting)
+	}
+	return known
+}
+
+// expandAll respells other programs' variables, and then expands them.
+func (r *serverReader) expandAll(n node) {
+	folder := strings.ReplaceAll(cmp.Or(n.folder, "."), "$", "$$")
+	respell := strings.NewReplacer("${env:", "${", "{env:", "${", "${workspaceFolder}", folder, "${userHome}", "${HOME}")
+	for name, value := range r.RawSettings {
+		r.RawSettings[name] = mapStrings(value, func(typed string) string {
+			if strings.Contains(typed, "${input:") {
+				n.fail("%s uses ${input:…}, which only an editor can fill; put the value or a $VARIABLE there", cmp.Or(n.key, name))
+			}
+			return respell.Replace(typed)
+		})
+	}
+	r.Settings, r.Unset = n.env.expandSettings(r.RawSettings)
+	// Trust covers the scripts that the file names from its own folder.
+	if cwd, _ := r.Settings["cwd"].(string); n.folder != "" && r.Driver == DriverStdio && !filepath.IsAbs(cwd) {
+		r.Settings["cwd"] = filepath.Join(n.folder, cwd)
+	}
+}
+
+// Expand gives settings that are yet to be saved as they would load, and names the variables that have no value.
+func (f *Files) Expand(raw map[string]any) (settings map[string]any, unset []string) {
+	return f.env.expandSettings(raw)
+}
+
+func (e environment) expandSettings(raw map[string]any) (settings map[string]any, unset []string) {
+	settings, _ = mapStrings(raw, func(typed string) string {
+		value, missing := e.expand(typed)
+		unset = append(unset, missing...)
+		return value
+	}).(map[string]any)
+	slices.Sort(unset)
+	return settings, slices.Compact(unset)
+}
+
+// noteOrder keeps the order of the keys of a setting that is an object.
+func (conn *Connection) noteOrder(setting string, n node) {
+	if n.kind() != '{' {
+		return
+	}
+	if conn.KeyOrder == nil {
+		conn.KeyOrder = map[string][]string{}
+	}
+	conn.KeyOrder[setting] = nil
+	for _, m := range n.members() {
+		conn.KeyOrder[setting] = append(conn.KeyOrder[setting], m.name)
+	}
+}
+
+func (n node) decoded() (value any) {
+	if err := json.Unmarshal(standard(n.value), &value); err != nil {
+		n.fail("%s: %v", n.key, err)
+	}
+	return value
+}
+
+// texts reads a list of strings or numbers, and puts a prefix on each. It is never nil.
+func (n node) texts(prefix string) []any {
+	list := []any{}
+	for _, element := range n.elements() {
+		if element.kind() == '0' || element.is('"', "a string") {
+			list = append(list, fmt.Sprint(prefix, literal(element.value)))
+		}
+	}
+	return list
+}
+
+// mapStrings copies a decoded value, with f applied to each string in it.
+func mapStrings(value any, f func(string) string) any {
+	switch value := value.(type) {
+	case string:
+		return f(value)
+	case []any:
+		out := make([]any, len(value))
+		for i, element := range value {
+			out[i] = mapStrings(element, f)
+		}
+		return out
+	case map[string]any:
+		out := make(map[string]any, len(value))
+		for key, member := range value {
+			out[key] = mapStrings(member, f)
+		}
+		return out
+	}
+	return value
+}

@@ -1,0 +1,116 @@
+// Package mcp connects reins to Model Context Protocol servers. It holds the
+// mcp-stdio and mcp-http drivers, gives each thread their tools, and serves the
+// mcp-server controllers.
+//
+// A Pool has a server for each connection and workspace, which the threads of
+// that workspace share. A server has at most one link, which is one session
+// over one transport, and makes a new one when the old has ended. Read
+// server.go first, then link.go and kit.go.
+package mcp
+
+import (
+	"context"
+	"log/slog"
+	"net/http"
+	"reflect"
+	"sync"
+
+	"github.com/reins/reins/internal/config"
+	"github.com/reins/reins/internal/connect"
+	"github.com/reins/reins/internal/connect/probe"
+)
+
+// Options are what a Pool works with.
+type Options struct {
+	Config *config.Files
+	// Environ is reins's own environment, of which a server gets a small part.
+	Environ []string
+	Version string
+	Log     *slog.Logger
+}
+
+// Pool is every MCP server of one home. It is safe for concurrent use.
+type Pool struct {
+	Options
+	hub  *connect.Hub
+	http *http.Client
+	// work counts the goroutines that Close waits for.
+	work sync.WaitGroup
+
+	mu      sync.Mutex
+	servers map[place]*server
+	// seats holds a lock for each place, which outlasts its servers.
+	seats  map[place]*sync.Mutex
+	closed bool
+}
+
+// place identifies a server.
+type place struct{ workspace, id string }
+
+// New makes a Pool, which Register completes. It reads no file and starts nothing.
+func New(options Options) *Pool {
+	return &Pool{Options: options, http: probe.NewClient(), servers: map[place]*server{}, seats: map[place]*sync.Mutex{}}
+}
+
+// Close stops every server, and waits until their processes have gone.
+func (p *Pool) Close() {
+	p.mu.Lock()
+	p.closed = true
+	p.mu.Unlock()
+	p.stop(func(place) bool { return true })
+	p.work.Wait()
+	p.http.CloseIdleConnections()
+}
+
+// stop ends and forgets the servers that match. It does not wait for them.
+func (p *Pool) stop(matches func(place) bool) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for at, s := range p.servers {
+		if matches(at) {
+			s.stop()
+			delete(p.servers, at)
+		}
+	}
+}
+
+// server gives a connection's server, and does not start it. One whose settings have changed is replaced.
+func (p *Pool) server(c connect.Conn) *server {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	at := place{c.Workspace, c.ID}
+	if s := p.servers[at]; s != nil {
+		if reflect.DeepEqual(s.conn.Connection, c.Connection) {
+			return s
+		}
+		s.stop()
+	}
+	if p.seats[at] == nil {
+		p.seats[at] = &sync.Mutex{}
+	}
+	s := newServer(p, c)
+	s.seat = p.seats[at]
+	if p.closed {
+		s.stop()
+	}
+	p.servers[at] = s
+	return s
+}
+
+// inForce lists the servers that a thread may use, and stops those that have left its workspace's config.
+func (p *Pool) inForce(ctx context.Context, threadID, workspace string) ([]*server, error) {
+	residence, err := p.hub.Residents(ctx, threadID, workspace)
+	if err != nil {
+		return nil, err
+	}
+	var servers []*server
+	configured := map[string]bool{}
+	for _, c := range residence.Conns {
+		configured[c.ID] = true
+		if s := p.server(c); s.enabled && !disabledBy(residence.Keys, c.ID) {
+			servers = append(servers, s)
+		}
+	}
+	p.stop(func(at place) bool { return at.workspace == residence.Workspace && !configured[at.id] })
+	return servers, nil
+}

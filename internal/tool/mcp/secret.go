@@ -1,0 +1,95 @@
+package mcp
+
+import (
+	"cmp"
+	"net/url"
+	"slices"
+	"strings"
+)
+
+// The fields of a connection in secrets.json.
+const (
+	// secretEnv and secretHeader, with a name after them, are a variable of the child and a header of each request.
+	secretEnv    = "env_"
+	secretHeader = "header_"
+
+	secretToken = "token"
+	// secretOrigin is the one origin that the token and the headers may be sent to.
+	secretOrigin = "origin"
+
+	secretRefresh      = "refresh_token"
+	secretExpiry       = "expires_at"
+	secretTokenURL     = "token_endpoint"
+	secretClientID     = "client_id"
+	secretClientSecret = "client_secret"
+	secretClientAuth   = "client_auth"
+	secretResource     = "resource"
+	secretScope        = "scope"
+)
+
+// The shortest secrets that are masked in a message and in a result. A result
+// is the model's working material, where a password such as "postgres" is also a word.
+const (
+	minMaskedInMessage = 6
+	minMaskedInResult  = 16
+)
+
+// looksSecret judges a variable or a header by its name, or by a password in its value.
+func looksSecret(name, value string) bool {
+	if u, err := url.Parse(value); err == nil && u.User != nil {
+		return true
+	}
+	name = strings.ToLower(name)
+	return strings.HasSuffix(name, "_pat") || slices.ContainsFunc(
+		[]string{"key", "token", "secret", "pass", "auth", "credential", "cookie"},
+		func(word string) bool { return strings.Contains(name, word) && !strings.HasSuffix(name, "path") })
+}
+
+// sensitive lists what a server was given and must not be seen to repeat, longest first.
+func (s *settings) sensitive(secrets map[string]string, environ []string) []string {
+	var values []string
+	for field, value := range secrets {
+		if strings.HasPrefix(field, secretEnv) || strings.HasPrefix(field, secretHeader) ||
+			field == secretToken || field == secretRefresh || field == secretClientSecret {
+			values = append(values, value)
+		}
+	}
+	for _, named := range []map[string]string{s.environ(environ, nil), s.headers} {
+		for name, value := range named {
+			if looksSecret(name, value) {
+				values = append(values, strings.TrimPrefix(value, "Bearer "))
+			}
+		}
+	}
+	for i, arg := range s.args {
+		flag, value, joined := strings.Cut(arg, "=")
+		if !joined && i+1 < len(s.args) {
+			value = s.args[i+1]
+		}
+		if strings.HasPrefix(flag, "-") && looksSecret(flag, "") {
+			values = append(values, value)
+		} else if looksSecret("", arg) {
+			values = append(values, arg)
+		}
+	}
+	if u, err := url.Parse(s.url); err == nil {
+		password, _ := u.User.Password()
+		values = append(values, u.RawQuery, password)
+		for name, list := range u.Query() {
+			if looksSecret(name, "") {
+				values = append(values, list...)
+			}
+		}
+	}
+	slices.SortFunc(values, func(a, b string) int { return cmp.Compare(len(b), len(a)) })
+	return values
+}
+
+func mask(s string, secrets []string, shortest int) string {
+	for _, secret := range secrets {
+		if len(secret) >= shortest {
+			s = strings.ReplaceAll(s, secret, "••••")
+		}
+	}
+	return s
+}

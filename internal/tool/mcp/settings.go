@@ -1,0 +1,212 @@
+package mcp
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"net/url"
+	"slices"
+	"strings"
+	"time"
+
+	"golang.org/x/net/http/httpguts"
+
+	"github.com/reins/reins/internal/config"
+	"github.com/reins/reins/internal/text"
+	"github.com/reins/reins/protocol"
+)
+
+// The defaults of startSeconds and callSeconds, and the most that either may be.
+const (
+	defaultStartSeconds = 120 // a first run of npx downloads the server
+	defaultCallSeconds  = 300
+	maxSeconds          = 24 * 60 * 60
+)
+
+// settings are those of one connection, with their variables expanded.
+type settings struct {
+	enabled                   bool
+	startSeconds, callSeconds float64
+	// cut is nil for every tool.
+	cut        []string
+	severities []severity
+
+	command, cwd     string
+	args, envForward []string
+	env              map[string]string
+
+	url, transport                           string
+	headers                                  map[string]string
+	clientID, clientMetadataURL, redirectURL string
+}
+
+// severity gives a class to the tools that match a glob.
+type severity struct{ glob, class string }
+
+// field is where a setting is read into, and what it must look like.
+type field struct {
+	into any
+	want string
+}
+
+func (s *settings) fields(driver string, severities *map[string]string) map[string]field {
+	const aString, aList, anObject, seconds = "a string", "a list of strings", "an object of strings", "a number of seconds"
+	fields := map[string]field{
+		"enabled": {&s.enabled, "true or false"}, "tools": {&s.cut, aList}, "toolSeverity": {severities, anObject},
+		"startSeconds": {&s.startSeconds, seconds}, "callSeconds": {&s.callSeconds, seconds},
+	}
+	if driver == config.DriverStdio {
+		maps.Copy(fields, map[string]field{
+			"command": {&s.command, aString}, "args": {&s.args, aList}, "cwd": {&s.cwd, aString},
+			"env": {(*scalars)(&s.env), anObject}, "envForward": {&s.envForward, aList},
+		})
+	} else {
+		maps.Copy(fields, map[string]field{
+			"url": {&s.url, aString}, "headers": {(*scalars)(&s.headers), anObject}, "transport": {&s.transport, aString},
+			"clientId": {&s.clientID, aString}, "clientMetadataUrl": {&s.clientMetadataURL, aString}, "redirectUrl": {&s.redirectURL, aString},
+		})
+	}
+	return fields
+}
+
+// scalars is an object of strings in which a number or a boolean needs no quotes.
+type scalars map[string]string
+
+func (s *scalars) UnmarshalJSON(data []byte) error {
+	var members map[string]json.RawMessage
+	err := json.Unmarshal(data, &members)
+	*s = scalars{}
+	for name, raw := range members {
+		value := string(raw)
+		if strings.ContainsAny(value[:1], `"{[n`) {
+			value = ""
+			err = cmp.Or(err, json.Unmarshal(raw, &value))
+		}
+		(*s)[name] = value
+	}
+	return err
+}
+
+// readSettings checks a connection's settings. Its errors quote no value.
+func readSettings(c config.Connection) (settings, error) {
+	s := settings{enabled: c.Settings["enabled"] != false, startSeconds: defaultStartSeconds, callSeconds: defaultCallSeconds}
+	var severities map[string]string
+	fields := s.fields(c.Driver, &severities)
+	for _, name := range slices.Sorted(maps.Keys(c.Settings)) {
+		f, known := fields[name]
+		if !known {
+			return s, unknown("setting", name, slices.Sorted(maps.Keys(fields)))
+		}
+		if data, err := json.Marshal(c.Settings[name]); err != nil || json.Unmarshal(data, f.into) != nil {
+			return s, fmt.Errorf("the setting %s must be %s", name, f.want)
+		}
+	}
+	classes := map[string]string{"view": classRead, "effect": classEffect, "irreversible-effect": classWrite}
+	for glob, word := range severities {
+		if classes[word] == "" {
+			return s, fmt.Errorf("toolSeverity of %.80q must be view, effect or irreversible-effect", glob)
+		}
+	}
+	for _, glob := range c.KeyOrder["toolSeverity"] {
+		s.severities = append(s.severities, severity{glob, classes[severities[glob]]})
+	}
+	if len(c.Unset) > 0 {
+		return s, fmt.Errorf("%w: $%s; set it and start reins again", errUnset, strings.Join(c.Unset, ", $"))
+	}
+	return s, s.check(c.Driver)
+}
+
+var errUnset = errors.New("its settings use a variable that has no value")
+
+func (s *settings) check(driver string) error {
+	if min(s.startSeconds, s.callSeconds) <= 0 || max(s.startSeconds, s.callSeconds) > maxSeconds {
+		return fmt.Errorf("startSeconds and callSeconds must be above 0 and at most %d", maxSeconds)
+	}
+	if driver == config.DriverStdio {
+		if s.command == "" {
+			return errors.New("the setting command is missing; name the program that runs the server")
+		}
+		return nil
+	}
+	if u, err := url.Parse(s.url); err != nil || u.Hostname() == "" || u.Scheme != "http" && u.Scheme != "https" {
+		return errors.New("the setting url must be an address that starts with http:// or https://")
+	}
+	if s.transport != "" && s.transport != "sse" {
+		return errors.New(`the setting transport can only be "sse"; leave it out to try both transports`)
+	}
+	for name, value := range s.headers {
+		if !httpguts.ValidHeaderFieldName(name) || !httpguts.ValidHeaderFieldValue(value) {
+			return fmt.Errorf("the header %.40q cannot be sent; look for a space in its name or a line break in its value", name)
+		}
+	}
+	return nil
+}
+
+func seconds(n float64) time.Duration { return time.Duration(n * float64(time.Second)) }
+
+// unknown is the error for a name that is not among the known ones.
+func unknown(what, name string, known []string) error {
+	if closest := text.Closest(name, known); closest != "" {
+		return fmt.Errorf("unknown %s %.80q; did you mean %s?", what, name, closest)
+	}
+	return fmt.Errorf("unknown %s %.80q; the known ones are: %s", what, name, cmp.Or(text.Line(strings.Join(known, ", "), 400), "none"))
+}
+
+func disabledBy(keys map[string]string, id string) bool {
+	return keys[protocol.KeyMCPDisabled+id] == "1"
+}
+
+// admits applies the cut to a tool's own name. The last glob that matches decides.
+func (s *settings) admits(name string) bool {
+	excludes := func(glob string) bool { return strings.HasPrefix(glob, "!") }
+	admitted := s.cut == nil || len(s.cut) > 0 && !slices.ContainsFunc(s.cut, func(glob string) bool { return !excludes(glob) })
+	for _, glob := range s.cut {
+		if matches(strings.TrimPrefix(glob, "!"), name) {
+			admitted = !excludes(glob)
+		}
+	}
+	return admitted
+}
+
+// The classes of a tool. They inform the user, and grant nothing.
+const (
+	classRead   = "read"
+	classEffect = "effect"
+	classWrite  = "write"
+)
+
+func (s *settings) class(name string) string {
+	for _, rule := range slices.Backward(s.severities) {
+		if matches(rule.glob, name) {
+			return rule.class
+		}
+	}
+	for verb := range strings.FieldsSeq("read list search get find stat info") {
+		if strings.HasPrefix(strings.ToLower(name), verb) {
+			return classRead
+		}
+	}
+	return classWrite
+}
+
+// matches knows * and ?. Unlike in path.Match, slashes and brackets are plain characters.
+func matches(glob, name string) bool {
+	g, n := []rune(glob), []rune(name)
+	i, j, star, resume := 0, 0, -1, 0
+	for j < len(n) {
+		switch {
+		case i < len(g) && g[i] == '*':
+			star, resume, i = i, j, i+1
+		case i < len(g) && (g[i] == '?' || g[i] == n[j]):
+			i, j = i+1, j+1
+		case star >= 0:
+			resume++
+			i, j = star+1, resume
+		default:
+			return false
+		}
+	}
+	return strings.Trim(string(g[i:]), "*") == ""
+}
