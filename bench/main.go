@@ -43,7 +43,8 @@ func works(r *rig) []work {
 	bare := []string{"bash", "-c", fmt.Sprintf(`for ((i = 0; i < %d; i++)); do bash -c "echo hi $i"; done`, shellCalls)}
 	return []work{
 		{"One-word turn", []string{"exec", "BENCH_ONE"}, "curl", curl("BENCH_ONE"), "pong", 1},
-		{"Shell call, no sandbox", []string{"exec", "--approval", "bypass", "BENCH_TOOLS"}, "bash -c", bare, "hi 50", shellCalls},
+		{"Shell call, no sandbox", []string{"exec", "--approval", "bypass", "--sandbox", "off", "BENCH_TOOLS"}, "bash -c", bare, "hi 50", shellCalls},
+		{"Shell call, sandboxed", []string{"exec", "--approval", "bypass", "--sandbox", "on", "BENCH_TOOLS"}, "bash -c", bare, "hi 50", shellCalls},
 		{"20,000 stored deltas", []string{"exec", "BENCH_STREAM"}, "curl", curl("BENCH_STREAM"), "end.", 1},
 		{"One REPL command", []string{"repl", "--eval", "health snapshot"}, "reins --version", []string{r.binary, "--version"}, "uptime_secs", 1},
 	}

@@ -80,6 +80,6 @@ type Rule struct {
 	Path string `json:"path,omitempty" doc:"path glob"`
 	// Command is the leading words of one part of a shell command.
 	Command string `json:"command,omitempty" doc:"leading words of a shell command"`
-	// Host is one that web_fetch reaches, or *. and a domain.
-	Host string `json:"host,omitempty" doc:"host of a fetched URL"`
+	// Host is one that web_fetch or a sandboxed command reaches, or *. and a domain.
+	Host string `json:"host,omitempty" doc:"host that is reached"`
 }

@@ -47,6 +47,10 @@ type Options struct {
 	Posture string
 	AddDirs []string
 	Allow   []protocol.Rule
+	// Sandbox, if "on" or "off", does too.
+	Sandbox string
+	// SandboxHelper is a reins binary, such as Self. Without one the sandbox is off.
+	SandboxHelper string
 	// Limits bound the model calls of the whole process.
 	Limits engine.Limits
 	Log    *slog.Logger
@@ -104,7 +108,7 @@ func Open(o Options) (*Core, error) {
 	})
 	plugins.SetFallback(c.skills)
 	c.engine = engine.New(engine.Options{
-		Store: c.store, Router: c.hub, NewKit: withSkills(builtinTools(files, c.servers), c.skills), Settings: settings(files, o),
+		Store: c.store, Router: c.hub, NewKit: withSkills(builtinTools(files, c.servers, o.SandboxHelper), c.skills), Settings: settings(files, o),
 		Workspace: o.Workspace, Home: c.Home, UserHome: userHome(o.Environ), Environ: connect.ChildEnviron(o.Environ, cfg.Connections...),
 		Posture: o.Posture, Limits: o.Limits, Log: log, Now: time.Now,
 	})
@@ -123,9 +127,9 @@ func Open(o Options) (*Core, error) {
 	return c, nil
 }
 
-func builtinTools(files *config.Files, servers *mcp.Pool) func(tool.Env) tool.Kit {
+func builtinTools(files *config.Files, servers *mcp.Pool, sandboxHelper string) func(tool.Env) tool.Kit {
 	return func(env tool.Env) tool.Kit {
-		return tool.Join(file.New(env), search.New(env), shell.New(env), webTools(files, env.Workspace), servers.Kit(env))
+		return tool.Join(file.New(env), search.New(env), shell.New(env, sandboxHelper), webTools(files, env.Workspace), servers.Kit(env))
 	}
 }
 
@@ -146,6 +150,7 @@ func withSkills(newKit func(tool.Env) tool.Kit, skills *skill.Manager) func(tool
 
 // settings gives the engine its view of the configuration.
 func settings(files *config.Files, o Options) func(string) (engine.Settings, error) {
+	sandboxFor := sandboxSettings(files, o)
 	return func(workspace string) (engine.Settings, error) {
 		cfg, err := files.Load(workspace)
 		if err != nil {
@@ -162,6 +167,7 @@ func settings(files *config.Files, o Options) func(string) (engine.Settings, err
 		for _, dir := range cfg.AddDirs {
 			s.AddDirs = append(s.AddDirs, fspath.Resolve(dir))
 		}
+		s.Sandbox = sandboxFor(workspace, cfg)
 		return s, nil
 	}
 }

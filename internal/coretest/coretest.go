@@ -28,6 +28,8 @@ type World struct {
 	Model           *fakemodel.Server
 	// Environ points reins at Home and Model, and at nothing else.
 	Environ []string
+	// SandboxHelper is given to the cores that Open opens.
+	SandboxHelper string
 }
 
 // NewWorld makes a world whose model plays the steps.
@@ -44,9 +46,9 @@ func NewWorld(t testing.TB, steps ...fakemodel.Step) *World {
 	return w
 }
 
-// Configure writes the home's config: the given members, and quick retries.
+// Configure writes the home's config: the given members, quick retries and no sandbox.
 func (w *World) Configure(members string) {
-	w.Write(filepath.Join(w.Home, "config.json"), `{"timeouts": {"retry_backoff_ms": 1}, `+members+`}`)
+	w.Write(filepath.Join(w.Home, "config.json"), `{"timeouts": {"retry_backoff_ms": 1}, "sandbox": "off", `+members+`}`)
 }
 
 // Write saves a file, in the workspace unless its path is absolute.
@@ -89,7 +91,7 @@ func (w *World) Request(i int) fakemodel.Request {
 // Open opens a core that is closed when the test ends.
 func (w *World) Open() *core.Core {
 	w.T.Helper()
-	c, err := core.Open(core.Options{Workspace: w.Workspace, Environ: w.Environ})
+	c, err := core.Open(core.Options{Workspace: w.Workspace, Environ: w.Environ, SandboxHelper: w.SandboxHelper})
 	w.Must(err)
 	w.T.Cleanup(func() {
 		ended, cancel := context.WithCancel(w.Ctx)

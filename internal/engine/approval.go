@@ -47,12 +47,16 @@ func (t *thread) decide(sessionID string, answer protocol.ApprovalDecision) {
 	case protocol.DecisionAbort:
 		t.interrupt()
 	case protocol.DecisionApprovedForSession:
-		if t.grants == nil {
-			t.grants = map[string]bool{}
-		}
-		for _, key := range t.job.wait.keys {
-			t.grants[key] = true
-		}
+		t.grant(t.job.wait.keys)
 	}
 	t.resume(answer)
+}
+
+func (t *thread) grant(keys []string) {
+	if t.grants == nil {
+		t.grants = map[string]bool{}
+	}
+	for _, key := range keys {
+		t.grants[key] = true
+	}
 }

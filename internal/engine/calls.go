@@ -140,7 +140,7 @@ func (t *turn) judgeAndRun(ctx context.Context, known tool.Tool, call provider.C
 	if err != nil {
 		return tool.Result{}, err
 	}
-	return t.perform(tool.WithAsker(ctx, t.asker(call.ID)), call.ID, action)
+	return t.perform(tool.WithAsker(t.withHostAsker(ctx, call), t.asker(call.ID)), call.ID, action)
 }
 
 // find returns the tool that a well-formed call names.

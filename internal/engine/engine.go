@@ -50,6 +50,7 @@ type Settings struct {
 	Rules   policy.Rules
 	AddDirs []string
 	Hooks   hook.Set
+	Sandbox policy.Sandbox
 }
 
 // Engine runs any number of threads at once. It is safe for concurrent use.

@@ -57,7 +57,7 @@ func (j *job) runUserCommand(ctx context.Context, callID, command string) (_ too
 	if verdict := policy.JudgeUserCommand(rules, command); verdict.Decision != policy.Allow {
 		return tool.Result{}, denied(verdict.Reason)
 	}
-	args := mustEncode(map[string]any{"command": command, "timeout": userCommandSeconds})
+	args := mustEncode(map[string]any{"command": command, "timeout": userCommandSeconds, "unsandboxed": true})
 	action, err := byName(box.Tools(ctx))[shellTool].Prepare(ctx, args)
 	if err != nil {
 		return tool.Result{}, err

@@ -2,9 +2,12 @@ package engine
 
 import (
 	"context"
+	"crypto/rand"
 	"encoding/json"
 	"errors"
 	"os"
+	"path/filepath"
+	"strings"
 	"sync/atomic"
 
 	"github.com/reins/reins/internal/fspath"
@@ -18,14 +21,16 @@ type toolbox struct {
 	tool.Kit
 	checker tool.Checker
 	// rules is what the latest call was judged by. A search hides files by it.
-	rules atomic.Pointer[policy.Context]
+	rules   atomic.Pointer[policy.Context]
+	tempDir string
 }
 
 func (e *Engine) newToolbox(threadID, workspace string) *toolbox {
-	box := &toolbox{}
+	box := &toolbox{tempDir: filepath.Join(fspath.Resolve(os.TempDir()), "reins-"+strings.ToLower(rand.Text()[:10]))}
 	box.Kit = e.opts.NewKit(tool.Env{
 		ThreadID: threadID, Workspace: workspace, Environ: e.opts.Environ,
-		Hidden: func(name, path string) bool { return policy.Hidden(*box.rules.Load(), name, path) },
+		Hidden:  func(name, path string) bool { return policy.Hidden(*box.rules.Load(), name, path) },
+		TempDir: box.tempDir, Limits: func() *tool.Limits { return policy.Limits(*box.rules.Load()) }, PermitHost: box.permitHost,
 	})
 	return box
 }
@@ -37,7 +42,7 @@ func (t *thread) authority(workspace string, s state, provenance string) (policy
 	return policy.Context{
 		Mode: s.Mode, Posture: t.posture(s, settings), Provenance: provenance, Rules: settings.Rules,
 		Workspace: workspace, AddDirs: settings.AddDirs, UserHome: opts.UserHome, ReinsHome: opts.Home,
-		Resolve: fspath.Resolve, List: listNames,
+		Sandbox: settings.Sandbox, Resolve: fspath.Resolve, List: listNames,
 		Granted: func(key string) bool {
 			t.mu.Lock()
 			defer t.mu.Unlock()
@@ -66,6 +71,7 @@ func (b *toolbox) clear(ctx context.Context, t tool.Tool, input json.RawMessage,
 	if err != nil {
 		return tool.Action{}, err
 	}
+	rules.Sandbox.TempDir = b.tempDir
 	b.rules.Store(&rules)
 	action, err := t.Prepare(ctx, args)
 	if err != nil {

@@ -12,8 +12,8 @@ const fetchTool = "web_fetch"
 
 func checkHostRule(r protocol.Rule) error {
 	switch {
-	case r.Path != "" || r.Command != "" || !appliesTo(r, fetchTool):
-		return fmt.Errorf(`only %s reaches a host; remove "host", or the rule's other fields`, fetchTool)
+	case r.Path != "" || r.Command != "" || !appliesTo(r, fetchTool) && !appliesTo(r, shellTool):
+		return fmt.Errorf(`only %s and %s reach a host; remove "host", or the rule's other fields`, fetchTool, shellTool)
 	case len(r.Host) > maxRuleBytes || strings.ContainsAny(strings.TrimPrefix(r.Host, "*."), "*/@? \t\n"):
 		return fmt.Errorf(`host %.80q is not a name such as "go.dev", "*.go.dev" or "localhost:3000"`, r.Host)
 	}
@@ -34,7 +34,7 @@ func hostMatches(pattern, host string) bool {
 // approveFetch asks once for each host, since a URL can carry data out.
 func (c *Context) approveFetch(k *call) Verdict {
 	key := "fetch:" + k.Host
-	allows := func(r protocol.Rule) bool { return r.Host != "" && hostMatches(r.Host, k.Host) }
+	allows := func(r protocol.Rule) bool { return r.Host != "" && appliesTo(r, k.name) && hostMatches(r.Host, k.Host) }
 	if c.allowsTool(k.name) || c.granted(key) || slices.ContainsFunc(c.Rules.Allow, allows) {
 		return Verdict{Decision: Allow}
 	}

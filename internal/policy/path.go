@@ -65,7 +65,7 @@ func (c *Context) inWorkspace(p string) bool {
 // isGuarded reports whether changing p could run code or widen permissions.
 func (c *Context) isGuarded(p string) bool {
 	p = fold(p)
-	if under(fold(c.ReinsHome), p) {
+	if under(fold(c.ReinsHome), p) || c.isReadOnly(p) {
 		return true
 	}
 	if rel, ok := within(fold(c.Workspace), p); ok {
@@ -76,9 +76,12 @@ func (c *Context) isGuarded(p string) bool {
 	})
 }
 
-// isSecret reports whether p holds reins's credentials or a process's.
+// isSecret reports whether p holds reins's credentials or a process's, or any that the sandbox hides.
 func (c *Context) isSecret(p string) bool {
 	p = fold(p)
+	if c.isHidden(p) {
+		return true
+	}
 	if rel, ok := within("/proc", p); ok {
 		return strings.Contains(rel, "/") && listed("environ mem", path.Base(rel))
 	}
@@ -92,7 +95,7 @@ func (c *Context) isSecret(p string) bool {
 // holdsSecret reports whether reading everything under dir could read a secret.
 func (c *Context) holdsSecret(dir string) bool {
 	dir = fold(dir)
-	return under(dir, fold(c.ReinsHome)) || under(dir, "/proc") || under("/proc", dir)
+	return under(dir, fold(c.ReinsHome)) || under(dir, "/proc") || under("/proc", dir) || c.isHidden(dir) || c.holdsHidden(dir)
 }
 
 // secretIn returns the secret, or the folder of secrets, that a call could read.

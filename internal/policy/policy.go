@@ -28,6 +28,7 @@ type Context struct {
 	Workspace           string
 	AddDirs             []string
 	UserHome, ReinsHome string
+	Sandbox             Sandbox
 	// Granted reports whether a key was approved for the session. It may be nil.
 	Granted func(key string) bool
 	// Resolve follows every link in an absolute path.
@@ -121,6 +122,7 @@ func JudgeUserCommand(c Context, command string) Verdict {
 // Hidden reports whether a search must leave out a file, because reading it
 // would be refused or would ask. The path is absolute and resolved.
 func Hidden(c Context, toolName, path string) bool {
+	c.Mode, c.Posture = Gate(c.Provenance, c.Mode, c.Posture)
 	k := call{name: toolName, reads: []file{{path, path}}}
 	// A rule without a path has been applied to the search as a whole.
 	hides := func(r protocol.Rule) bool { return r.Path != "" && c.restricts(r, &k) }
@@ -151,6 +153,8 @@ func (c *Context) approval(k *call) Verdict {
 		return c.askOnce(k, reason)
 	}
 	switch {
+	case k.Effect == tool.Shell && !k.Sandboxed && c.confined():
+		return c.approveExit(k)
 	case k.readOnly(), c.Posture == protocol.PostureBypass:
 		return Verdict{Decision: Allow}
 	case k.Effect == tool.Shell:
@@ -172,7 +176,7 @@ func (c *Context) mustAsk(k *call) string {
 			return fmt.Sprintf("the ask rule %s covers this", spell(r))
 		}
 	}
-	if path := c.secretIn(k); path != "" {
+	if path := c.secretIn(k); path != "" && (!k.Sandboxed || !c.confined()) { // the sandbox hides them
 		return fmt.Sprintf("this could read credentials in %s", path)
 	}
 	for _, r := range slices.Concat(c.Rules.Deny, c.Rules.Ask) {
@@ -188,7 +192,7 @@ func (c *Context) approveWrite(k *call) Verdict {
 	var rules []protocol.Rule
 	lasting := true
 	for _, f := range k.writes {
-		guarded, inside := c.isGuarded(f.named) || c.isGuarded(f.real), c.inWorkspace(f.real)
+		guarded, inside := c.isGuarded(f.named) || c.isGuarded(f.real), c.inWorkspace(f.real) || c.isWritable(f.real)
 		switch {
 		case c.allowsWrite(k.name, f.real, guarded):
 			continue

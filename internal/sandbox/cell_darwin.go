@@ -74,12 +74,7 @@ func (c *cell) start(command Command, dir string, all covers, out *os.File) (Pro
 	if err := cmd.Start(); err != nil {
 		return Process{}, err
 	}
-	return Process{Pid: cmd.Process.Pid, Wait: func() syscall.WaitStatus {
-		if _ = cmd.Wait(); cmd.ProcessState == nil {
-			return syscall.WaitStatus(syscall.SIGKILL)
-		}
-		return cmd.ProcessState.Sys().(syscall.WaitStatus)
-	}}, nil
+	return Child(cmd.Process), nil
 }
 
 func (*cell) alive() bool { return true }

@@ -96,7 +96,7 @@ func sameIDs(file string, own int) (ids []syscall.SysProcIDMap) {
 
 // refusal finds the likely cause of a failure to make or use the namespaces.
 func refusal(err error) *Unavailable {
-	why := &Unavailable{Reason: fmt.Sprintf("the system does not let reins use user namespaces (%v)", err)}
+	why := &Unavailable{Reason: fmt.Sprintf("the system did not let reins set up its namespaces (%v)", err)}
 	switch {
 	case readSettings("/proc/sys/kernel/apparmor_restrict_unprivileged_userns") == "1":
 		why.Fix = "give reins an AppArmor profile with the userns permission, as docs/security.md shows"
@@ -105,7 +105,7 @@ func refusal(err error) *Unavailable {
 	case readSettings("/proc/sys/user/max_user_namespaces") == "0":
 		why.Fix = "run `sudo sysctl user.max_user_namespaces=10000`"
 	default:
-		why.Fix = "allow them, or if reins is already in a container that you can afford to lose, use --approval bypass"
+		why.Fix = "allow user namespaces, or if reins is already in a container that you can afford to lose, use --approval bypass"
 	}
 	return why
 }
@@ -190,7 +190,7 @@ func (c *cell) start(command Command, dir string, all covers, out *os.File) (Pro
 	return Process{Pid: c.link.pid, Wait: func() (how syscall.WaitStatus) {
 		defer status.Close()
 		if binary.Read(status, binary.NativeEndian, &how) != nil {
-			return syscall.WaitStatus(unix.SIGKILL) // as the kernel does to all that a helper leaves
+			return killed // as the kernel does to all that a helper leaves
 		}
 		return how
 	}}, nil

@@ -8,27 +8,26 @@ import (
 
 const wayOut = "; if the command needs more, run it again with unsandboxed: true, which asks the user"
 
-// Finish tidies up after a command, and returns notes that tell the model
-// what the sandbox did or may have done to it.
-func (p *Plan) Finish(line, output string, failed bool) []string {
-	notes := p.sweep()
+// Explain tells the model how the sandbox may have stopped a command, or gives "".
+// The kernel reports no refusals, so it goes by what the command said.
+func (p *Plan) Explain(line, output string, failed bool) string {
 	lower := strings.ToLower(output)
 	says := func(phrases ...string) bool {
 		return slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(lower, phrase) })
 	}
 	switch hidden := p.hiddenIn(line); {
 	case hidden != "":
-		notes = append(notes, "the sandbox hides "+hidden+wayOut)
+		return "the sandbox hides " + hidden + wayOut
 	case says(": read-only file system"), failed && says("read-only file system", "permission denied", "operation not permitted", "resource busy"):
-		notes = append(notes, fmt.Sprintf("the sandbox may be the cause: commands can change only %s and $TMPDIR, "+
+		return fmt.Sprintf("the sandbox may be the cause: commands can change only %s and $TMPDIR, "+
 			"and not git's config and hooks, .reins, .mcp.json or what a deny rule names; credentials and the machine's sockets are hidden%s",
-			strings.Join(p.limits.Writable, ", "), wayOut))
+			strings.Join(p.limits.Writable, ", "), wayOut)
 	case failed && says("network is unreachable", "could not resolve", "name resolution", "eai_again", "connection refused",
 		"econnrefused", "couldn't connect", "could not connect", "cannot connect", "failed to connect"):
-		notes = append(notes, "the sandbox may be the cause: it has a localhost of its own, hides the machine's sockets, "+
-			"and reaches other hosts only through $HTTPS_PROXY"+wayOut)
+		return "the sandbox may be the cause: it has a localhost of its own, hides the machine's sockets, " +
+			"and reaches other hosts only through $HTTPS_PROXY" + wayOut
 	}
-	return notes
+	return ""
 }
 
 // hiddenIn returns a hidden path that a command line spells out.

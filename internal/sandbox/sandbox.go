@@ -147,9 +147,9 @@ func (p *Plan) Start(c Command, out *os.File) (Process, error) {
 	if err != nil {
 		return Process{}, err
 	}
-	p.absent = settleAbsent(p.limits.ReadOnly)
+	p.absent = p.settleAbsent()
 	c.Environ = p.layout.environ(c.Environ, p.cell.listeners[0].Addr().String())
-	process, err := p.cell.start(c, p.box.opts.Workspace, coversFor(p.limits, p.layout.writable, denied), out)
+	process, err := p.cell.start(c, p.box.opts.Workspace, p.covers(denied), out)
 	if err != nil {
 		return Process{}, fmt.Errorf("the sandbox could not start the command: %w", err)
 	}
@@ -161,13 +161,13 @@ func (b *Box) Close() {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	if b.closed = true; b.proxy != nil {
+		defer removeAll(b.opts.TempDir)
 		b.proxy.close()
 	}
 	for _, c := range b.cells {
 		c.close()
 	}
 	b.cells = nil
-	removeAll(b.opts.TempDir)
 }
 
 // removeAll also removes folders that a command made read-only.

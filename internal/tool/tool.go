@@ -79,6 +79,8 @@ type Access struct {
 	Host string
 	// Sandboxed reports that the command will run inside the OS sandbox.
 	Sandboxed bool
+	// NoSandbox says why it will not, if the sandbox is on but cannot be used.
+	NoSandbox string
 }
 
 // Result is what a call gives the model.
@@ -106,6 +108,13 @@ type Env struct {
 	// Hidden reports whether policy keeps a file from the named tool, so that
 	// a search must leave it out. The path is absolute and resolved.
 	Hidden func(tool, path string) bool
+	// TempDir is a name for the thread's temporary folder. The sandbox makes it.
+	TempDir string
+	// Limits gives the sandbox's for the call that is being prepared, or nil if it is off.
+	Limits func() *Limits
+	// PermitHost returns nil if sandboxed commands may connect to a host, which
+	// the user is shown as label. It can ask only in the context of a running call.
+	PermitHost func(ctx context.Context, host, label string) error
 }
 
 // Kit is a set of tools and what they hold for one thread, such as its jobs.

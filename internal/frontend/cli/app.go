@@ -3,7 +3,6 @@ package cli
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"log/slog"
@@ -26,7 +25,6 @@ type app struct {
 	environ               []string
 	// options holds the flags that every command shares.
 	options core.Options
-	sandbox string
 	// logLevel can change while the process runs.
 	logLevel slog.LevelVar
 	// logs, if set, gets the log in place of stderr. Quiet leaves out the config's notices.
@@ -39,15 +37,12 @@ func (a *app) coreFlags(flags *pflag.FlagSet) {
 	flags.StringArrayVar(&a.options.AddDirs, "add-dir", nil, "also allow edits in `DIR` (repeatable)")
 	flags.StringVar(&a.options.ConfigFile, "config", "", "read `FILE` over the other settings; it needs no trust")
 	flags.Var(oneOf(&a.options.Posture, protocol.Postures()...), "approval", "when tool calls need approval (default from the config, else auto)")
-	flags.Var(oneOf(&a.sandbox, "on", "off"), "sandbox", "this version has no OS sandbox, so only off is accepted")
+	flags.Var(oneOf(&a.options.Sandbox, "on", "off"), "sandbox", "confine shell commands (default from the config, else on, except under bypass)")
 }
 
 // open starts a core with the shared flags. The caller closes it.
 func (a *app) open() (*core.Core, error) {
-	if a.sandbox == "on" {
-		return nil, errors.New("this version of reins has no OS sandbox; leave out --sandbox, and shell commands will need approval")
-	}
-	a.options.Environ, a.options.Log = a.environ, a.logger()
+	a.options.Environ, a.options.Log, a.options.SandboxHelper = a.environ, a.logger(), core.Self
 	return core.Open(a.options)
 }
 

@@ -39,7 +39,7 @@ func (a *app) demo(ctx context.Context, scripted bool) (err error) {
 			if scripted = !c.HasModel(ctx); scripted {
 				return nil
 			}
-			fmt.Fprintf(a.stderr, "Your model will fix it. It may edit that folder and run `%s`.\n\n", demo.TestCommand)
+			fmt.Fprintf(a.stderr, "Your model will fix it. It may edit that folder, and run `%s` or what the sandbox confines.\n\n", demo.TestCommand)
 			return a.fixDemo(ctx, session)
 		})
 		if !scripted {

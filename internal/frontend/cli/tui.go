@@ -93,7 +93,7 @@ func (a *app) attach(ctx context.Context, f threadFlags, args []string) error {
 	if err := a.needTerminal(); err != nil {
 		return err
 	}
-	if a.options.ConfigFile != "" || a.options.AddDirs != nil || a.sandbox != "" {
+	if a.options.ConfigFile != "" || a.options.AddDirs != nil || a.options.Sandbox != "" {
 		return usageError(errors.New("--config, --add-dir and --sandbox are the server's; give them to `reins serve`"))
 	}
 	if a.options.Posture != "" {

@@ -80,6 +80,10 @@ func (m *model) approvalQuestion(a protocol.ApprovalRequired) *question {
 		{"y", "Yes, once", "", func() { decide(protocol.DecisionApproved, "") }},
 		{"s", "Yes, for this session", "", func() { decide(protocol.DecisionApprovedForSession, "") }},
 	}
+	if strings.HasPrefix(a.ApprovalGroupingKey, "sandboxed:host:") { // any yes to a host is remembered
+		q.title, q.answers = "Allow this connection?", q.answers[:1]
+		q.answers[0].label = "Yes, for this session"
+	}
 	if len(a.Rules) > 0 {
 		q.answers = append(q.answers, answer{"a", "Yes, always in this project", describeRules(a.Rules), func() {
 			m.request("permissions/add", params{"workspace": m.workspace, "list": "allow", "rules": a.Rules}, nil, nil)

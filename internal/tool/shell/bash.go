@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/reins/reins/internal/sandbox"
 	"github.com/reins/reins/internal/text"
 	"github.com/reins/reins/internal/tool"
 	"github.com/reins/reins/protocol"
@@ -31,15 +32,17 @@ func (bashTool) Spec() tool.Spec {
 			"No stdin or terminal. Long output is cut and saved to a file. Use background for servers and watchers.",
 		Schema: json.RawMessage(`{"type":"object","properties":{"command":{"type":"string"},` +
 			`"timeout":{"type":"number","minimum":0,"description":"seconds, default 120, at most 3600"},` +
-			`"background":{"type":"boolean","description":"return a job id at once; no timeout"}},"required":["command"]}`),
+			`"background":{"type":"boolean","description":"return a job id at once; no timeout"},` +
+			`"unsandboxed":{"type":"boolean","description":"asks the user; only after the sandbox blocked it"}},"required":["command"]}`),
 	}
 }
 
 func (t bashTool) Prepare(_ context.Context, raw json.RawMessage) (tool.Action, error) {
 	var args struct {
-		Command    string  `json:"command"`
-		Timeout    float64 `json:"timeout"`
-		Background bool    `json:"background"`
+		Command     string  `json:"command"`
+		Timeout     float64 `json:"timeout"`
+		Background  bool    `json:"background"`
+		Unsandboxed bool    `json:"unsandboxed"`
 	}
 	if err := json.Unmarshal(raw, &args); err != nil {
 		return tool.Action{}, tool.Errorf(protocol.InvalidInput, "bash: %v", err)
@@ -51,21 +54,25 @@ func (t bashTool) Prepare(_ context.Context, raw json.RawMessage) (tool.Action, 
 	if args.Timeout > 0 {
 		timeout = seconds(args.Timeout, maxTimeout)
 	}
-	action := tool.Action{
-		Access:      tool.Access{Effect: tool.Shell, Command: args.Command},
-		Description: "Run: " + visible(args.Command),
-	}
+	action := tool.Action{Access: tool.Access{Effect: tool.Shell, Command: args.Command}, Description: "Run"}
 	if args.Background {
-		action.Description = "Run in the background: " + visible(args.Command)
+		action.Description += " in the background"
 	}
+	var plan *sandbox.Plan
+	if args.Unsandboxed {
+		action.Description += " outside the sandbox"
+	} else {
+		plan = t.confine(&action.Access)
+	}
+	action.Description += ": " + visible(args.Command)
 	action.Run = func(ctx context.Context, progress func(string)) (tool.Result, error) {
 		switch {
 		case ctx.Err() != nil:
 			return tool.Result{}, tool.Errorf(protocol.Cancelled, "the command was cancelled before it started")
 		case args.Background:
-			return t.background(args.Command)
+			return t.background(args.Command, plan)
 		}
-		return t.foreground(ctx, args.Command, timeout, progress)
+		return t.foreground(ctx, args.Command, plan, timeout, progress)
 	}
 	return action, nil
 }
@@ -94,35 +101,47 @@ func seconds(n float64, most time.Duration) time.Duration {
 	return time.Duration(min(n, most.Seconds()) * float64(time.Second))
 }
 
-func (t bashTool) background(line string) (tool.Result, error) {
+func (t bashTool) background(line string, plan *sandbox.Plan) (tool.Result, error) {
 	if !t.roomForJob() {
 		return tool.Result{}, tool.Errorf(protocol.ExecutionFailed, "%d jobs are running, which is the limit; kill one with the job tool", maxJobs)
 	}
-	c, err := t.start(line, nil)
+	c, err := t.start(line, plan, nil)
 	if err != nil {
 		return tool.Result{}, err
 	}
 	return tool.Result{Content: fmt.Sprintf("Started job %d; read or kill it with the job tool.", t.adopt(c))}, nil
 }
 
-func (t bashTool) foreground(ctx context.Context, line string, timeout time.Duration, progress func(string)) (tool.Result, error) {
-	c, err := t.start(line, progress)
-	if err != nil {
-		return tool.Result{}, err
+func (t bashTool) foreground(ctx context.Context, line string, plan *sandbox.Plan, timeout time.Duration, progress func(string)) (tool.Result, error) {
+	v := t.gate.enter(ctx)
+	c, err := t.start(line, plan, progress)
+	if err == nil {
+		err = t.await(ctx, c, v, timeout)
 	}
-	timer := time.NewTimer(timeout)
-	defer timer.Stop()
-	select {
-	case <-c.exited:
-		return t.finish(c), nil
-	case <-timer.C:
-		err = &protocol.ToolError{Kind: protocol.Timeout, Seconds: int(math.Ceil(timeout.Seconds()))}
-	case <-ctx.Done():
-		err = tool.Errorf(protocol.Cancelled, "the command was cancelled, and may have done part of its work")
+	t.gate.leave(v)
+	switch {
+	case c == nil:
+		return tool.Result{}, err
+	case err == nil:
+		return t.explain(c, t.finish(c), true), nil
 	}
 	c.stop()
 	t.forget(c)
-	return c.out.take(true), err
+	return t.explain(c, c.out.take(true), true), err
+}
+
+// await returns nil once the shell has exited. Time that the user takes to answer does not count.
+func (t bashTool) await(ctx context.Context, c *command, v *visit, timeout time.Duration) error {
+	for left := timeout; left > 0; left = t.gate.owed(v) {
+		select {
+		case <-c.exited:
+			return nil
+		case <-ctx.Done():
+			return tool.Errorf(protocol.Cancelled, "the command was cancelled, and may have done part of its work")
+		case <-time.After(left):
+		}
+	}
+	return &protocol.ToolError{Kind: protocol.Timeout, Seconds: int(math.Ceil(timeout.Seconds()))}
 }
 
 // finish reports a command whose shell has exited. What it left running becomes a job.

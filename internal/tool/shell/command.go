@@ -9,6 +9,8 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"github.com/reins/reins/internal/sandbox"
 )
 
 const (
@@ -19,10 +21,6 @@ const (
 	// pipeBytes is the most that a pipe can hold.
 	pipeBytes = 1 << 20
 )
-
-// launcher starts a program in dir, with no terminal and no input. It is the
-// one place where processes are made, so a sandbox can stand behind it.
-type launcher func(p program, dir string) (process, error)
 
 // process is a shell and everything that it starts.
 type process interface {
@@ -58,6 +56,8 @@ type command struct {
 	job  int
 	proc process
 	out  *output
+	// plan is nil outside the sandbox.
+	plan *sandbox.Plan
 
 	exit   exit
 	exited chan struct{} // exit is set

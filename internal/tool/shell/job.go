@@ -60,7 +60,7 @@ func (t jobTool) Prepare(_ context.Context, raw json.RawMessage) (tool.Action, e
 		} else if !c.wait(ctx, seconds(args.Wait, maxWait)) {
 			return tool.Result{}, tool.Errorf(protocol.Cancelled, "the wait was cancelled; job %d goes on", c.job)
 		}
-		return t.read(c, args.Kill), nil
+		return t.explain(c, t.read(c, args.Kill), false), nil
 	}
 	return action, nil
 }

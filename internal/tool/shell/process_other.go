@@ -7,11 +7,12 @@ import (
 	"os"
 	"runtime"
 
+	"github.com/reins/reins/internal/sandbox"
 	"github.com/reins/reins/internal/tool"
 	"github.com/reins/reins/protocol"
 )
 
-func launchDirect(program, string) (process, error) {
+func launch(program, string, *sandbox.Plan) (process, error) {
 	return nil, tool.Errorf(protocol.NotAvailable,
 		"shell commands need Linux or macOS, and this is %s; use the file tools, or on Windows run reins under WSL", runtime.GOOS)
 }

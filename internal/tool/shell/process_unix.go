@@ -12,6 +12,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/reins/reins/internal/sandbox"
 	"github.com/reins/reins/internal/tool"
 	"github.com/reins/reins/protocol"
 )
@@ -20,47 +21,58 @@ import (
 // from our terminal, and marks what it starts even in other process groups.
 type session struct {
 	id     int
-	leader *os.Process
+	status func() syscall.WaitStatus
 	pipe   *os.File
 	reaped atomic.Bool
 }
 
-func launchDirect(p program, dir string) (process, error) {
-	null, err := os.Open(os.DevNull)
-	if err != nil {
-		return nil, fmt.Errorf("start the shell: %w", err)
-	}
-	defer null.Close()
+// launch starts a program in dir, with no terminal and no input, and in the sandbox if there is a plan.
+func launch(p program, dir string, plan *sandbox.Plan) (process, error) {
 	r, w, err := os.Pipe()
 	if err != nil {
 		return nil, fmt.Errorf("start the shell: %w", err)
 	}
 	defer w.Close()
-	leader, err := os.StartProcess(p.path, p.argv, &os.ProcAttr{
-		Dir: dir, Env: p.environ, Files: []*os.File{null, w, w}, Sys: &syscall.SysProcAttr{Setsid: true},
-	})
+	var leader sandbox.Process
+	if plan != nil {
+		leader, err = plan.Start(sandbox.Command{Path: p.path, Argv: p.argv, Environ: p.environ}, w)
+	} else {
+		leader, err = startDirect(p, dir, w)
+	}
 	if err != nil {
 		r.Close()
 		if _, gone := os.Stat(dir); gone != nil {
 			return nil, tool.Errorf(protocol.ExecutionFailed, "the workspace cannot be entered (%v); ask the user to restore it", gone)
 		}
-		return nil, tool.Errorf(protocol.NotAvailable, "the shell did not start (%v); ask the user to check that bash is on PATH", err)
+		return nil, err
 	}
-	return &session{id: leader.Pid, leader: leader, pipe: r}, nil
+	return &session{id: leader.Pid, status: leader.Wait, pipe: r}, nil
+}
+
+func startDirect(p program, dir string, out *os.File) (sandbox.Process, error) {
+	null, err := os.Open(os.DevNull)
+	if err != nil {
+		return sandbox.Process{}, fmt.Errorf("start the shell: %w", err)
+	}
+	defer null.Close()
+	leader, err := os.StartProcess(p.path, p.argv, &os.ProcAttr{
+		Dir: dir, Env: p.environ, Files: []*os.File{null, out, out}, Sys: &syscall.SysProcAttr{Setsid: true},
+	})
+	if err != nil {
+		return sandbox.Process{}, tool.Errorf(protocol.NotAvailable, "the shell did not start (%v); ask the user to check that bash is on PATH", err)
+	}
+	return sandbox.Child(leader), nil
 }
 
 func (s *session) output() *os.File { return s.pipe }
 
 func (s *session) wait() exit {
-	state, err := s.leader.Wait()
+	status := s.status()
 	s.reaped.Store(true)
-	if err != nil {
-		return exit{code: -1}
-	}
-	if status, ok := state.Sys().(syscall.WaitStatus); ok && status.Signaled() {
+	if status.Signaled() {
 		return exit{128 + int(status.Signal()), status.Signal().String()}
 	}
-	return exit{code: state.ExitCode()}
+	return exit{code: status.ExitStatus()}
 }
 
 func (s *session) survivors(thorough bool) bool {

@@ -6,7 +6,9 @@ import (
 	"context"
 	"slices"
 	"sync"
+	"sync/atomic"
 
+	"github.com/reins/reins/internal/sandbox"
 	"github.com/reins/reins/internal/tool"
 	"github.com/reins/reins/protocol"
 )
@@ -17,9 +19,14 @@ const maxJobs = 32
 // kit owns every process of one thread.
 type kit struct {
 	workspace string
-	launch    launcher
 	shell     func() program
 	spills    spills
+
+	limits     func() *tool.Limits
+	box        *sandbox.Box
+	gate       *gate
+	tempDir    string
+	toldOfTemp atomic.Bool
 
 	mu sync.Mutex
 	// commands are those in the foreground, and the jobs that have more to tell.
@@ -29,11 +36,14 @@ type kit struct {
 }
 
 // New returns the shell tools of a thread. It does no work until one is used.
-func New(env tool.Env) tool.Kit {
+// The helper is a reins binary, for the sandbox.
+func New(env tool.Env, helper string) tool.Kit {
+	g := &gate{permit: env.PermitHost}
 	return &kit{
 		workspace: env.Workspace,
-		launch:    launchDirect,
 		shell:     sync.OnceValue(func() program { return findShell(env) }),
+		limits:    env.Limits, gate: g, tempDir: env.TempDir,
+		box: sandbox.New(sandbox.Options{Helper: helper, Workspace: env.Workspace, TempDir: env.TempDir, Environ: env.Environ, Gate: g}),
 	}
 }
 
@@ -52,19 +62,22 @@ func (k *kit) Close() {
 	}
 	wg.Wait()
 	k.spills.removeAll()
+	k.box.Close()
 }
 
-func (k *kit) start(line string, progress func(string)) (*command, error) {
+// start runs a command, in the sandbox if there is a plan.
+func (k *kit) start(line string, plan *sandbox.Plan, progress func(string)) (*command, error) {
 	k.mu.Lock()
 	defer k.mu.Unlock()
 	if k.closed {
 		return nil, tool.Errorf(protocol.NotAvailable, "the thread has shut down, so it runs no more commands")
 	}
-	p, err := k.launch(k.shell().running(line), k.workspace)
+	p, err := launch(k.shell().running(line), k.workspace, plan)
 	if err != nil {
 		return nil, err
 	}
 	c := watch(line, p, &output{spills: &k.spills, live: live{send: progress}})
+	c.plan = plan
 	k.commands = append(k.commands, c)
 	return c, nil
 }

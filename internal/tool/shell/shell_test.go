@@ -37,7 +37,7 @@ func start(t testing.TB, environ ...string) harness {
 	if err != nil {
 		t.Fatal(err)
 	}
-	kit := New(tool.Env{Workspace: dir, Environ: append([]string{"PATH=" + os.Getenv("PATH"), "HOME=" + dir}, environ...)})
+	kit := New(tool.Env{Workspace: dir, Environ: append([]string{"PATH=" + os.Getenv("PATH"), "HOME=" + dir}, environ...)}, "")
 	t.Cleanup(kit.Close)
 	return harness{t, kit, dir}
 }
@@ -371,7 +371,7 @@ func TestBadCalls(t *testing.T) {
 }
 
 func TestDescriptionHidesNothing(t *testing.T) {
-	bash := New(tool.Env{}).Tools(t.Context())[0]
+	bash := New(tool.Env{}, "").Tools(t.Context())[0]
 	action, err := bash.Prepare(t.Context(), []byte(`{"command":"ls \u001b]0; pwd \u0007"}`))
 	if want := `Run: "ls \x1b]0; pwd \a"`; err != nil || action.Description != want {
 		t.Errorf("got %q, %v; want %q", action.Description, err, want)
@@ -380,7 +380,7 @@ func TestDescriptionHidesNothing(t *testing.T) {
 
 func TestSpecsAreSmall(t *testing.T) {
 	size := 0
-	for _, each := range New(tool.Env{}).Tools(t.Context()) {
+	for _, each := range New(tool.Env{}, "").Tools(t.Context()) {
 		spec := each.Spec()
 		size += len(spec.Name) + len(spec.Description) + len(spec.Schema)
 	}

@@ -18,6 +18,8 @@ const (
 type spills struct {
 	mu    sync.Mutex
 	files []*os.File
+	// dir is where new ones go. The default is the machine's temporary folder.
+	dir string
 }
 
 // spill is one such file. If it fails, the command goes on and its result says so.
@@ -28,13 +30,19 @@ type spill struct {
 	err  error
 }
 
+func (s *spills) moveTo(dir string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.dir = dir
+}
+
 func (s *spills) create() *spill {
-	file, err := os.CreateTemp("", "reins-output-*.txt") // mode 0600
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	file, err := os.CreateTemp(s.dir, "reins-output-*.txt") // mode 0600
 	if err != nil {
 		return &spill{err: err}
 	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
 	if s.files = append(s.files, file); len(s.files) > maxSpills {
 		discard(s.files[0])
 		s.files = s.files[1:]

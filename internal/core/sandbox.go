@@ -1,0 +1,37 @@
+package core
+
+import (
+	"cmp"
+	"path/filepath"
+	"slices"
+	"sync"
+
+	"github.com/reins/reins/internal/config"
+	"github.com/reins/reins/internal/fspath"
+	"github.com/reins/reins/internal/policy"
+	"github.com/reins/reins/internal/sandbox"
+	"github.com/reins/reins/internal/tool"
+)
+
+// Self, as Options.SandboxHelper, is the running reins binary.
+const Self = sandbox.Self
+
+// sandboxSettings gives policy its view of the sandbox. Nothing is read until a call needs it.
+func sandboxSettings(files *config.Files, o Options) func(workspace string, cfg *config.Config) policy.Sandbox {
+	user := sync.OnceValue(func() tool.Limits {
+		limits := sandbox.UserLimits(files.Home(), o.Environ)
+		if path, err := filepath.Abs(o.ConfigFile); err == nil && o.ConfigFile != "" { // it needs no trust
+			limits.ReadOnly = append(limits.ReadOnly, filepath.Join(fspath.Resolve(filepath.Dir(path)), filepath.Base(path)))
+		}
+		return limits
+	})
+	return func(workspace string, cfg *config.Config) policy.Sandbox {
+		setting := cmp.Or(o.Sandbox, cfg.Sandbox)
+		if setting == "off" || o.SandboxHelper == "" {
+			return policy.Sandbox{}
+		}
+		return policy.Sandbox{Always: setting == "on", Limits: sync.OnceValue(func() tool.Limits {
+			return sandbox.ProjectLimits(user(), workspace, slices.Concat(o.AddDirs, cfg.AddDirs), o.Environ)
+		})}
+	}
+}
