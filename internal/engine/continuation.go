@@ -16,6 +16,7 @@ const (
 	// A goal waits out maxFaults failed turns in a row. The first wait is
 	// faultPatience times a retry's, and each later one twice the last.
 	maxFaults      = 12
+	maxFirstFaults = 2
 	faultPatience  = 30
 	maxFaultWait   = 10 * time.Minute
 	countdownEvery = 15 * time.Second
@@ -95,6 +96,13 @@ func (t *turn) overBudget() (over bool) {
 	return over
 }
 
+// outlasts reports whether the goal waits for a fault to pass. A provider that
+// has never answered it may be a wrong address, and gets less patience.
+func (g goal) outlasts(fault *provider.Error) bool {
+	passing := fault.Kind == provider.Unreachable || fault.Kind == provider.RateLimited
+	return passing && g.Faults < maxFaults && (g.Tokens > 0 || g.Faults < maxFirstFaults)
+}
+
 // followUp decides what the end of the running job means for the goal.
 func (t *thread) followUp(err error) {
 	j, g := t.job, &t.state.Goal
@@ -111,7 +119,7 @@ func (t *thread) followUp(err error) {
 	case err == nil:
 		g.Faults = 0
 		t.queueContinuation(j.SessionID)
-	case fault != nil && (fault.Kind == provider.Unreachable || fault.Kind == provider.RateLimited) && g.Faults < maxFaults:
+	case fault != nil && g.outlasts(fault):
 		wait := faultPatience * cmp.Or(j.backoff, provider.DefaultBackoff) << g.Faults
 		t.retryAt = time.Now().Add(min(max(wait, fault.RetryAfter), maxFaultWait))
 		g.Faults++

@@ -72,6 +72,7 @@ func TestHowAGoalStops(t *testing.T) {
 		"paused: backoff":      {nil, []fakemodel.Step{fakemodel.Forever(fakemodel.Say("hm"))}, 100},
 		"blocked: no key":      {nil, []fakemodel.Step{fakemodel.Call("update_goal", `{"status":"blocked","blocker":"no key"}`), fakemodel.Say("sorry")}, 2},
 		"blocked: ":            {nil, []fakemodel.Step{fakemodel.Fail(401, "bad key")}, 1},
+		"503":                  {nil, []fakemodel.Step{fakemodel.Forever(outage)}, 12},
 		"complete: it works":   {nil, []fakemodel.Step{outage, outage, outage, outage, complete(), fakemodel.Say("done")}, 6},
 	} {
 		if c.calls == 100 && !*long {
