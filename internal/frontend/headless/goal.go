@@ -86,6 +86,9 @@ func (g *goalWatch) note(event protocol.Event, opID string, cancelled bool) (don
 	}
 	if g.failure.Message == "" {
 		g.failure.Message = fmt.Sprintf("the goal is %s; resume it with `reins exec --continue --goal`", g.goal.State())
+		if budget := g.goal.TokenBudget; budget != nil && g.goal.TokensUsed >= *budget {
+			g.failure.Message += " and a larger --token-budget"
+		}
 	}
 	return true, g.failure
 }

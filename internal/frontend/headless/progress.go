@@ -47,9 +47,7 @@ func newProgress(s Streams, threadID string) *progress {
 func (p *progress) show(event protocol.Event) {
 	switch e := event.(type) {
 	case protocol.TurnStarted:
-		if p.began = true; p.goal != "" {
-			p.showAside()
-		}
+		p.began = true
 		p.held.Reset()
 	case protocol.RouteChanged:
 		p.line(dim, "model: "+e.Model+" on "+e.Connection)
@@ -88,7 +86,9 @@ func (p *progress) show(event protocol.Event) {
 // showGoal prints each new state of the goal, and each continuation.
 func (p *progress) showGoal(g protocol.Goal) {
 	if state := fmt.Sprintf("turn %d, %s", g.ContinuationCount, g.State()); state != p.goal && g.ContinuationCount > 0 {
-		p.goal = state
+		if p.goal = state; g.Status == protocol.GoalActive {
+			p.showAside() // another turn follows, so the last reply was not the answer
+		}
 		p.line(dim, text.Line(fmt.Sprintf("goal: %d tokens used, %s", g.TokensUsed, state), 2*lineRunes))
 	}
 }
