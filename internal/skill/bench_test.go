@@ -6,7 +6,7 @@ import (
 	"testing"
 )
 
-// BenchmarkStart starts a skill of just under 50 KB, as a script and as TypeScript that has been cached.
+// BenchmarkStart starts a skill of just under 50 KB, as a script and as TypeScript. All starts but the first find it cached.
 func BenchmarkStart(b *testing.B) {
 	var code strings.Builder
 	for i := 0; code.Len() < 49_000; i++ {

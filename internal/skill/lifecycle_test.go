@@ -88,13 +88,20 @@ func TestDiscoveryOrderAndTrust(t *testing.T) {
 	same(t, b.status("notes").Name, "Notes")
 }
 
-func TestAnEditToAnImportIsSeen(t *testing.T) {
+func TestCachesYieldToAnEditOrDamage(t *testing.T) {
 	t.Parallel()
 	b := newBench(t).open(false)
 	for _, word := range []string{"one", "one", "two"} {
 		b.skill("m", "", "main.js", `import { word } from "./word.js"; export const onRpc = () => word;`, "word.ts", fmt.Sprintf("export const word: string = %q;", word))
 		b.must("skills/reload", object{"skill_id": "m"})
 		same(t, b.rpc("m", "word", nil), `"`+word+`"`)
+	}
+	for _, cache := range []string{"m.json", "m.bytecode"} {
+		path := filepath.Join(b.Home, "skills_data", ".cache", cache)
+		content := b.Read(path)
+		b.Write(path, content[:len(content)/2])
+		b.must("skills/reload", object{"skill_id": "m"})
+		same(t, b.rpc("m", "word", nil), `"two"`)
 	}
 }
 

@@ -56,7 +56,11 @@ func (g *guest) load(config json.RawMessage) (err error) {
 	if err = g.invoke("install", 0, "", facts); err != nil {
 		return err
 	}
-	last, err := g.vm.EvalValue(g.Code, js.EvalGlobal)
+	code, err := g.bytecode()
+	if err != nil {
+		return err
+	}
+	last, err := g.vm.EvalBytecodeValue(code)
 	if err != nil {
 		return err
 	}

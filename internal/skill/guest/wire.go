@@ -71,6 +71,8 @@ type Config struct {
 	MemoryMB int
 	// DataDir is the skill's own folder, and MemoryPath the shared full-text store.
 	DataDir, MemoryPath string
+	// BytecodePath caches the compiled Code, out of the skill's reach.
+	BytecodePath string
 	// Hosts are the globs that requests must match. Nil allows any host.
 	Hosts []string
 	// Schedules says that this process may fire cron schedules.
