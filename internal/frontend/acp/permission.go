@@ -78,10 +78,14 @@ func (s *session) decide(e protocol.ApprovalRequired, decision protocol.Approval
 func (v *view) question(e protocol.ApprovalRequired) sdk.ToolCallUpdate {
 	kind, title, _ := describe(e.ToolName, e.Input)
 	shown, places := v.changes(e.Diff)
+	what := e.Description
+	if kind == sdk.ToolKindOther {
+		what += "\n" + string(e.Input)
+	}
 	q := sdk.ToolCallUpdate{
 		ToolCallId: sdk.ToolCallId(e.ID), Title: sdk.PatchSet(title), Kind: sdk.PatchSet(kind),
 		Status: sdk.PatchSet(sdk.ToolCallStatusPending), RawInput: sdk.PatchSet(e.Input),
-		Content: sdk.PatchSet(append(shown, verbatim(text.SafeJSON(strings.TrimSpace(e.Description+"\n\n"+e.Reason)))...)),
+		Content: sdk.PatchSet(append(shown, verbatim(text.SafeJSON(strings.TrimSpace(what+"\n\n"+e.Reason)))...)),
 	}
 	if c := v.calls[e.ToolCallID]; c != nil {
 		q.ToolCallId = c.id

@@ -43,7 +43,10 @@ func (a *agent) Prompt(ctx context.Context, p sdk.PromptRequest) (r sdk.PromptRe
 	if errors.Is(err, context.Canceled) || ctx.Err() != nil {
 		return sdk.PromptResponse{StopReason: sdk.StopReasonCancelled}, nil
 	}
-	if failure, ok := errors.AsType[protocol.Error](err); ok && failure.Code == protocol.CodeRouteUnavailable {
+	switch failure, _ := errors.AsType[protocol.Error](err); failure.Code {
+	case protocol.CodeInvalidOp:
+		err = invalid("%v", err)
+	case protocol.CodeRouteUnavailable:
 		err = fmt.Errorf("%w. An editor may not pass on your shell's variables; set them under `env` in its settings for reins", err)
 	}
 	return sdk.PromptResponse{StopReason: sdk.StopReasonEndTurn}, explain(err)
@@ -146,6 +149,7 @@ func (w *work) observe(envelope protocol.EventEnvelope) {
 		}
 	case protocol.TurnComplete:
 		if w.begun {
+			w.begun = false // a goal's turn may follow at once
 			w.end(outcome(e))
 		}
 	case protocol.CompactionCompleted, protocol.CompactionFailed, protocol.CompactionCancelled:
@@ -153,6 +157,13 @@ func (w *work) observe(envelope protocol.EventEnvelope) {
 			w.end(nil) // the view has said how
 		}
 	}
+}
+
+// frames reports an event that the editor has from the prompt or from its answer: the message, or the failure.
+func (w *work) frames(event protocol.Event) bool {
+	_, isMessage := event.(protocol.UserMessage)
+	end, _ := event.(protocol.TurnComplete)
+	return w != nil && w.begun && (isMessage || end.Status == protocol.Failed)
 }
 
 func (w *work) beginIf(now bool) {

@@ -164,6 +164,11 @@ func TestFailuresSayWhatToDo(t *testing.T) {
 	e := connect(w, acp.Options{}).newSession()
 	e.refused(e.say("Hi."), "no such luck")
 	e.turn("Again.")
+	e.shows("agent: ok")
+	e.result(e.reopen("session/load", e.session, e.Workspace), nil)
+	if got := e.transcript(); len(got) != 4 || !strings.Contains(got[1], "no such luck") {
+		t.Errorf("a replay shows %q", got)
+	}
 
 	w.Environ = slices.DeleteFunc(slices.Clone(w.Environ), func(v string) bool { return strings.HasPrefix(v, "OPENAI_") || strings.HasPrefix(v, "REINS_MODEL") })
 	e = connect(w, acp.Options{}).newSession()

@@ -97,10 +97,8 @@ func (s *session) receive(envelope protocol.EventEnvelope) {
 		return
 	}
 	s.seen = max(s.seen, envelope.Seq)
-	ours := envelope.SessionID == s.agent.client.SessionID()
-	// The editor has shown the message that it sent.
-	if message, is := envelope.Event.(protocol.UserMessage); !is || !ours || message.Continuation > 0 {
-		s.send(s.view.show(envelope)...)
+	if updates := s.view.show(envelope); !s.work.frames(envelope.Event) {
+		s.send(updates...)
 	}
 	switch e := envelope.Event.(type) {
 	case protocol.UserMessage:
@@ -108,8 +106,7 @@ func (s *session) receive(envelope protocol.EventEnvelope) {
 	case protocol.Status:
 		s.notify(e.Message)
 	case protocol.ApprovalRequired:
-		// Any other approval is for the process that runs the turn.
-		if s.work != nil || ours {
+		if s.runs(envelope) {
 			s.ask(e)
 		}
 	case protocol.ApprovalDecided, protocol.ApprovalWithdrawn:
@@ -128,6 +125,11 @@ func (s *session) receive(envelope protocol.EventEnvelope) {
 	if s.work != nil {
 		s.work.observe(envelope)
 	}
+}
+
+// runs reports whether an event's turn is this process's. No other can answer its questions.
+func (s *session) runs(envelope protocol.EventEnvelope) bool {
+	return s.work != nil || envelope.SessionID == s.agent.client.SessionID()
 }
 
 func (s *session) sendTitle() {

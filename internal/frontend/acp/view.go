@@ -40,7 +40,9 @@ func (v *view) show(envelope protocol.EventEnvelope) updates {
 	case protocol.TurnStarted:
 		v.inTurn = true
 	case protocol.TurnComplete:
-		v.inTurn = false
+		if v.inTurn = false; e.Status == protocol.Failed {
+			return v.aside("The turn failed: " + e.Error)
+		}
 		return v.endMessage()
 	case protocol.UserMessage:
 		if e.Continuation > 0 {
