@@ -65,6 +65,8 @@ func (v *view) show(envelope protocol.EventEnvelope) updates {
 		return v.endCall(e)
 	case protocol.PlanUpdated:
 		return updates{plan(e.Plan)}
+	case protocol.LeafMoved:
+		return v.aside(e.Summary())
 	case protocol.RouteChanged:
 		v.window = e.ContextWindow
 	case protocol.TurnUsage:
