@@ -31,9 +31,10 @@ func (c *Catalog) addServerPrompts(hub *protocol.Hub) {
 // IsRemote reports an MCP server's prompt, whose message comes from Fetch.
 func (c *Command) IsRemote() bool { return c.prompt != nil && c.prompt.server != "" }
 
-// Fetch has the server fill in its prompt. The caller sets the message's Mode.
-func (c *Command) Fetch(ctx context.Context, caller Caller, remainder string) (protocol.SendMessage, error) {
+// Fetch has a thread's server fill in its prompt; no id means the attached thread.
+// The caller sets the message's Mode.
+func (c *Command) Fetch(ctx context.Context, caller Caller, threadID, remainder string) (protocol.SendMessage, error) {
 	var filled struct{ Content string }
-	err := caller.Call(ctx, "mcp-server/prompt", map[string]string{"id": c.prompt.server, "name": c.prompt.name, "input": remainder}, &filled)
+	err := caller.Call(ctx, "mcp-server/prompt", map[string]string{"id": c.prompt.server, "name": c.prompt.name, "input": remainder, "thread_id": threadID}, &filled)
 	return protocol.NewSendMessage(filled.Content), err
 }

@@ -15,6 +15,12 @@ import (
 	"github.com/reins/reins/internal/testenv"
 )
 
+// builtWorld builds the binary first, which on a cold cache takes longer than a world lasts.
+func builtWorld(t *testing.T, steps ...fake.Step) *coretest.World {
+	testenv.Binary(t)
+	return coretest.NewWorld(t, steps...)
+}
+
 func TestAcpxRunsATurnWithAPermissionRequest(t *testing.T) {
 	t.Parallel()
 	node := testenv.Need(t, "node")
@@ -22,7 +28,7 @@ func TestAcpxRunsATurnWithAPermissionRequest(t *testing.T) {
 	if _, err := os.Stat(acpx); err != nil {
 		testenv.Skip(t, "run `npm ci` in internal/frontend/acp/testdata/acpx")
 	}
-	w := coretest.NewWorld(t, fake.Reply(fake.Think("Hm."), fake.Call("write", `{"path":"hello.txt","content":"hello\n"}`)), fake.Say("It is written."))
+	w := builtWorld(t, fake.Reply(fake.Think("Hm."), fake.Call("write", `{"path":"hello.txt","content":"hello\n"}`)), fake.Say("It is written."))
 	agent := fmt.Sprintf("%q acp --approval suggest", testenv.Binary(t))
 	cmd := exec.CommandContext(w.Ctx, node, acpx, "--agent", agent, "--approve-all", "--format", "json", "exec", "Write the file.")
 	cmd.Dir, cmd.Env = w.Workspace, w.Environ // whose HOME is a scratch one
@@ -42,7 +48,7 @@ func TestAcpxRunsATurnWithAPermissionRequest(t *testing.T) {
 
 func TestTheRequestIsByteForByteThatOfExec(t *testing.T) {
 	t.Parallel()
-	w := coretest.NewWorld(t, fake.Forever(fake.Say("ok")))
+	w := builtWorld(t, fake.Forever(fake.Say("ok")))
 	w.Write("AGENTS.md", "Keep it short.")
 	const prompt = "Explain <this> & “that”."
 	w.Run(0, "exec", prompt)
@@ -54,7 +60,7 @@ func TestTheRequestIsByteForByteThatOfExec(t *testing.T) {
 
 func TestStdoutHoldsOnlyAnswers(t *testing.T) {
 	t.Parallel()
-	w := coretest.NewWorld(t)
+	w := builtWorld(t)
 	run := func(code int) coretest.Output {
 		cmd := w.Command("acp")
 		cmd.Env = append(cmd.Env, "REINS_LOG=debug")

@@ -2,6 +2,7 @@ package acp
 
 import (
 	"cmp"
+	"context"
 	"strings"
 
 	sdk "github.com/coder/acp-go-sdk"
@@ -31,7 +32,7 @@ func listCommands(catalog *command.Catalog) []sdk.AvailableCommand {
 }
 
 // opFor returns the op that a prompt asks for. Text that names no command is a message.
-func (s *session) opFor(c content, catalog *command.Catalog) (_ protocol.Op, err error) {
+func (s *session) opFor(ctx context.Context, c content, catalog *command.Catalog) (_ protocol.Op, err error) {
 	message := protocol.NewSendMessage(c.typed)
 	verb, remainder, _ := command.Split(c.typed)
 	switch cmd := catalog.Find(verb); {
@@ -40,10 +41,13 @@ func (s *session) opFor(c content, catalog *command.Catalog) (_ protocol.Op, err
 	case cmd == nil:
 	case !cmd.IsPrompt():
 		return nil, invalid("/%s opens a picker, which an editor cannot draw; run `reins` in a terminal and use it there", cmd.Verb)
+	case cmd.IsRemote():
+		message, err = cmd.Fetch(ctx, s.agent.client, s.id, remainder)
 	default:
-		if message, err = cmd.Message(remainder); err != nil {
-			return nil, err
-		}
+		message, err = cmd.Message(remainder)
+	}
+	if err != nil {
+		return nil, err
 	}
 	message.Content, message.Images = message.Content+c.attached, c.images
 	message.AllowedTools = command.Narrow(message.AllowedTools, s.agent.AllowedTools)

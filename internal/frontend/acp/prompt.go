@@ -36,7 +36,7 @@ func (a *agent) Prompt(ctx context.Context, p sdk.PromptRequest) (r sdk.PromptRe
 		return sdk.PromptResponse{StopReason: sdk.StopReasonCancelled}, nil
 	}
 	defer func() { <-s.slot }()
-	op, err := s.opFor(content, s.refresh())
+	op, err := s.opFor(ctx, content, s.refresh())
 	if err == nil {
 		err = s.perform(ctx, op)
 	}

@@ -109,6 +109,10 @@ func (s *session) receive(envelope protocol.EventEnvelope) {
 		if s.runs(envelope) {
 			s.ask(e)
 		}
+	case protocol.FormRequested:
+		if s.runs(envelope) {
+			s.decline(e)
+		}
 	case protocol.ApprovalDecided, protocol.ApprovalWithdrawn:
 		if s.withdraw != nil {
 			s.withdraw()

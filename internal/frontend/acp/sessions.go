@@ -85,7 +85,11 @@ func (a *agent) enter(request context.Context, thread protocol.Thread, o opening
 	s := cmp.Or(a.sessions[id], &session{agent: a, id: thread.ID, workspace: thread.Workspace, slot: make(chan struct{}, 1), showsNotices: a.notices})
 	a.sessions[id] = s
 	a.mu.Unlock()
-	if err := s.open(thread, o); err != nil {
+	err := s.open(thread, o)
+	if err == nil {
+		err = s.lend(o.servers)
+	}
+	if err != nil {
 		a.forget(id)
 		return nil, nil, err
 	}
@@ -113,7 +117,9 @@ func (a *agent) open() []*session {
 }
 
 func (a *agent) forget(id sdk.SessionId) {
-	_ = a.client.Detach(a.ctx, string(id)) // events of an unknown session are dropped in any case
+	// At worst, events come that are dropped, and servers run until the editor leaves.
+	_ = a.client.Detach(a.ctx, string(id))
+	_ = a.client.Call(a.ctx, "mcp-server/lend", params{"thread_id": id, "servers": []params{}}, nil)
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	delete(a.sessions, id)

@@ -37,7 +37,7 @@ func withoutPaste(typed string) string {
 func (m *model) fetchPrompt(cmd *command.Command, typed, remainder string, deliver func(*outgoing)) {
 	c, id := m.client, m.threadID
 	m.background(func() then {
-		op, err := cmd.Fetch(m.ctx, c, remainder)
+		op, err := cmd.Fetch(m.ctx, c, "", remainder)
 		return func() {
 			if err == nil && id == m.threadID {
 				op.AllowedTools = m.opts.AllowedTools

@@ -18,6 +18,7 @@ import (
 	"github.com/reins/reins/internal/config"
 	"github.com/reins/reins/internal/connect"
 	"github.com/reins/reins/internal/connect/probe"
+	"github.com/reins/reins/internal/rpc"
 )
 
 // Options are what a Pool works with.
@@ -40,7 +41,9 @@ type Pool struct {
 	mu      sync.Mutex
 	servers map[place]*server
 	// seats holds a lock for each place, which outlasts its servers.
-	seats  map[place]*sync.Mutex
+	seats map[place]*sync.Mutex
+	// loans holds the servers that clients have lent, by thread.
+	loans  map[string]*loan
 	closed bool
 }
 
@@ -49,13 +52,16 @@ type place struct{ workspace, id string }
 
 // New makes a Pool, which Register completes. It reads no file and starts nothing.
 func New(options Options) *Pool {
-	return &Pool{Options: options, http: probe.NewClient(), servers: map[place]*server{}, seats: map[place]*sync.Mutex{}}
+	return &Pool{Options: options, http: probe.NewClient(), servers: map[place]*server{}, seats: map[place]*sync.Mutex{}, loans: map[string]*loan{}}
 }
 
 // Close stops every server, and waits until their processes have gone.
 func (p *Pool) Close() {
 	p.mu.Lock()
 	p.closed = true
+	for threadID := range p.loans {
+		p.endLoan(threadID)
+	}
 	p.mu.Unlock()
 	p.stop(func(place) bool { return true })
 	p.work.Wait()
@@ -112,5 +118,6 @@ func (p *Pool) inForce(ctx context.Context, threadID, workspace string) ([]*serv
 		}
 	}
 	p.stop(func(at place) bool { return at.workspace == residence.Workspace && !configured[at.id] })
-	return servers, nil
+	threadID, _ = rpc.ThreadID(ctx, threadID) // having none is fine
+	return p.withLent(threadID, servers), nil
 }

@@ -12,6 +12,7 @@ func (p *Pool) Register(reg *rpc.Registry, hub *connect.Hub) {
 	p.hub = hub
 	reg.Namespace("mcp-server", "MCP servers. The connect methods list them, sign in to them and remove them.")
 	rpc.Handle(reg, "mcp-server/adopt", "Add servers from a URL, a command line or an mcpServers block.", p.adopt)
+	rpc.Handle(reg, "mcp-server/lend", "Give one thread servers that are never saved, until this session ends.", p.lend)
 	rpc.Handle(reg, "mcp-server/start", "Start a thread's servers ahead of its first turn.", p.start)
 	rpc.Handle(reg, "mcp-server/restart", "Stop a server and start it afresh.", p.restart)
 	rpc.Handle(reg, "mcp-server/prompt", "Fill in one of a server's prompts.", p.prompt)
@@ -53,6 +54,9 @@ func (p *Pool) restart(ctx context.Context, params restartParams) (connected, er
 	old, err := p.find(ctx, params.ThreadID, "", params.ID)
 	if err != nil {
 		return connected{}, err
+	}
+	if old.lent {
+		return connected{}, rpc.Fail("the server "+params.ID+" is lent by a client", "end the loan, and lend it again")
 	}
 	p.stop(func(at place) bool { return at == place{old.conn.Workspace, params.ID} })
 	result := connected{ID: params.ID}

@@ -32,6 +32,8 @@ type server struct {
 	settings
 	pool *Pool
 	conn connect.Conn
+	// lent reports a server of a loan.
+	lent bool
 	// invalid is why the settings cannot be used, if they cannot.
 	invalid error
 	// seat is held while a link lasts, so that the next process finds its ports and locks free.
@@ -151,7 +153,7 @@ func (s *server) describe(err error) *failure {
 		return nil
 	}
 	f := &failure{message: text.Line(s.mask(err.Error(), minMaskedInMessage), maxFailureRunes)}
-	if refused, ok := errors.AsType[*refusal](err); ok {
+	if refused, ok := errors.AsType[*refusal](err); ok && !s.lent {
 		f.refusal = refused
 		f.message = fmt.Sprintf("%v; choose Authenticate in /mcp, or run `reins connect login --id %s`", refused, s.conn.ID)
 	}

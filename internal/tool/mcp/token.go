@@ -29,7 +29,12 @@ type credentials struct {
 	given  map[string]string
 }
 
-func (s *server) credentials() credentials { return credentials{server: s} }
+func (s *server) credentials() credentials {
+	if s.lent { // its id may be that of a saved connection
+		return credentials{server: s, given: map[string]string{}}
+	}
+	return credentials{server: s}
+}
 
 // read goes to the file each time, since another process may have signed in or refreshed.
 func (c credentials) read() (map[string]string, error) {
