@@ -180,6 +180,18 @@ func (p *Picker) Hotkey(key string) (effect Effect, bound bool) {
 	return Effect{}, false
 }
 
+// Hotkeys lists the keys that Hotkey would take now, for a front end that must know before it asks.
+func (p *Picker) Hotkeys() (keys []string) {
+	if p.run != nil {
+		return nil
+	}
+	l := p.top()
+	for _, n := range slices.Concat(p.alternates(), l.current().steps, l.node.steps, l.node.more().rows) {
+		keys = append(keys, n.hotkeys()...)
+	}
+	return keys
+}
+
 func (p *Picker) activate(n *Node, closes bool) Effect {
 	p.problem = ""
 	switch own := p.top().node.steps; {

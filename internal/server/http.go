@@ -31,6 +31,9 @@ func (s *Server) routes() http.Handler {
 	mux.HandleFunc("POST /rpc", s.authorized(s.serveRPC))
 	mux.HandleFunc("GET /ws", s.authorized(s.serveWebSocket))
 	mux.HandleFunc("GET /events", s.authorized(s.serveEvents))
+	if s.options.Page != nil {
+		s.mountPage(mux, s.options.Page)
+	}
 	mux.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) {
 		refuse(w, http.StatusNotFound, "not_found", "no route for "+text.Line(r.Method+" "+r.URL.Path, 80)+
 			"; there are POST /rpc and GET /ws, /events, /schema, /openrpc.json and /health")
@@ -38,7 +41,7 @@ func (s *Server) routes() http.Handler {
 	return local(mux)
 }
 
-// local keeps web pages out. A page elsewhere sends its own Origin, and one
+// local keeps other web pages out. A page elsewhere sends its own Origin, and one
 // whose name has been pointed at this machine sends that name as Host. Any
 // port will do, so that a tunnel works.
 func local(next http.Handler) http.HandlerFunc {
@@ -61,7 +64,8 @@ func local(next http.Handler) http.HandlerFunc {
 func (s *Server) authorized(next http.HandlerFunc) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
-		if !strings.EqualFold(scheme, "Bearer") || subtle.ConstantTimeCompare([]byte(strings.TrimSpace(token)), []byte(s.Info.Token)) != 1 {
+		bearer := strings.EqualFold(scheme, "Bearer") && subtle.ConstantTimeCompare([]byte(strings.TrimSpace(token)), []byte(s.Info.Token)) == 1
+		if !bearer && !s.signedIn(r) {
 			w.Header().Set("WWW-Authenticate", "Bearer")
 			refuse(w, http.StatusUnauthorized, "unauthorized",
 				"send the header 'Authorization: Bearer <token>', with the token from "+client.ServerFile+" in the reins home; it changes at every start")

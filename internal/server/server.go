@@ -45,6 +45,8 @@ type Options struct {
 	// Finish, if set, ends the work behind the registry. Shutdown calls it
 	// while clients are still connected, so that they see the final events.
 	Finish func() error
+	// Page, if set, is served on the port too.
+	Page *Page
 
 	// Tests shrink these; zero means the constant of the same name.
 	maxConnections      int

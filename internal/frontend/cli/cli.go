@@ -72,6 +72,7 @@ func (a *app) rootCommand() *cobra.Command {
 		a.acpCommand(),
 		a.commandCommand(),
 		a.serveCommand(),
+		a.webCommand(),
 		a.demoCommand(),
 		a.replCommand(),
 		a.trustCommand(),

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -10,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/reins/reins/client"
+	"github.com/reins/reins/internal/frontend/web"
 	"github.com/reins/reins/internal/server"
 	"github.com/reins/reins/internal/text"
 )
@@ -29,13 +31,14 @@ The addresses and the token are in server.json in the home. Work goes on when a
 client leaves. A signal interrupts running turns and stops the server.`,
 		Args: usageArgs(cobra.NoArgs),
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			switch {
-			case stdio && cmd.Flags().Changed("port"):
+			if stdio && cmd.Flags().Changed("port") {
 				return usageError(errors.New("--stdio opens no port; give --stdio or --port"))
-			case port < 0 || port > math.MaxUint16:
-				return usageError(fmt.Errorf("--port takes a number from 0 to %d", math.MaxUint16))
 			}
-			return a.serve(cmd.Context(), port, stdio)
+			return a.serve(cmd.Context(), port, stdio, func(home string, s client.Server) error {
+				fmt.Fprintf(a.stderr, "listening on %s and %s\nthe token is in %s; `reins web` signs a browser in\n",
+					s.URL, text.Safe(s.Socket), text.Safe(filepath.Join(home, client.ServerFile)))
+				return nil
+			})
 		},
 	}
 	cmd.Flags().IntVar(&port, "port", server.DefaultPort, "listen on port `N`; 0 picks a free one")
@@ -43,7 +46,11 @@ client leaves. A signal interrupts running turns and stops the server.`,
 	return cmd
 }
 
-func (a *app) serve(ctx context.Context, port int, stdio bool) error {
+// serve runs a server until a signal comes, or until started fails.
+func (a *app) serve(ctx context.Context, port int, stdio bool, started func(home string, s client.Server) error) error {
+	if port < 0 || port > math.MaxUint16 {
+		return usageError(fmt.Errorf("--port takes a number from 0 to %d", math.MaxUint16))
+	}
 	ctx, stop := interruptible(ctx)
 	defer stop()
 	a.options.Resident = true
@@ -59,12 +66,14 @@ func (a *app) serve(ctx context.Context, port int, stdio bool) error {
 	if stdio {
 		return server.ServeStdio(ctx, c.Registry, a.stdin, a.stdout, finish)
 	}
-	s, err := server.Start(c.Registry, server.Options{Home: c.Home, Port: port, Log: a.options.Log, Finish: finish})
+	page := &server.Page{Files: web.Files(), API: web.API(c.Connect)}
+	s, err := server.Start(c.Registry, server.Options{Home: c.Home, Port: port, Log: a.options.Log, Finish: finish, Page: page})
 	if err != nil {
 		return errors.Join(err, finish())
 	}
-	fmt.Fprintf(a.stderr, "listening on %s and %s\nthe token is in %s\n",
-		s.Info.URL, text.Safe(s.Info.Socket), text.Safe(filepath.Join(c.Home, client.ServerFile)))
+	if err = started(c.Home, s.Info); err != nil {
+		stop()
+	}
 	<-ctx.Done()
-	return s.Shutdown(context.WithoutCancel(ctx))
+	return cmp.Or(err, s.Shutdown(context.WithoutCancel(ctx)))
 }

@@ -131,7 +131,7 @@ func (a *app) attachedThread(ctx context.Context, c *client.Client, f threadFlag
 	if err != nil {
 		return "", err
 	}
-	if id, err := f.resumed(ctx, c, dir); id != "" || err != nil {
+	if id, err := f.resumed(ctx, c, dir); id != "" || err != nil || dir == workspace {
 		return id, err
 	}
 	thread, err := c.CreateThread(ctx, dir)

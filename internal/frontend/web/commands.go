@@ -1,0 +1,125 @@
+package web
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+
+	"github.com/coder/websocket"
+	"github.com/coder/websocket/wsjson"
+
+	"github.com/reins/reins/client"
+	"github.com/reins/reins/internal/command"
+	"github.com/reins/reins/internal/text"
+	"github.com/reins/reins/protocol"
+)
+
+// commands runs slash commands for the page.
+type commands struct{ connect func() client.Transport }
+
+// scope says whose commands are meant.
+type scope struct {
+	ThreadID string `json:"thread_id"`
+	// Reserved are the page's own verbs.
+	Reserved []string `json:"reserved"`
+}
+
+type listing struct {
+	Commands        protocol.List[*command.Command] `json:"commands"`
+	Notices         protocol.List[string]           `json:"notices"`
+	NeedsConnection bool                            `json:"needs_connection"`
+	// Keys name the thread's connection and model.
+	Keys map[string]string `json:"keys"`
+}
+
+func (c commands) list(r *http.Request, s scope) (listing, error) {
+	session := client.New(c.connect())
+	defer session.Close()
+	hub, err := snapshot(r.Context(), session, s.ThreadID)
+	if err != nil {
+		return listing{}, err
+	}
+	catalog := command.Load(hub, s.Reserved)
+	return listing{catalog.Commands, catalog.Notices, command.NeedsConnection(hub), hub.Keys}, nil
+}
+
+func snapshot(ctx context.Context, session *client.Client, threadID string) (*protocol.Hub, error) {
+	var hub protocol.Hub
+	return &hub, session.Call(ctx, "hub/snapshot", map[string]string{"thread_id": threadID}, &hub)
+}
+
+// invocation is the first message on a command's socket.
+type invocation struct {
+	scope
+	Verb      string `json:"verb"`
+	Remainder string `json:"remainder"`
+}
+
+// ending is the last message on a command's socket.
+type ending struct {
+	Done bool `json:"done"`
+	// Message is what a Markdown command has the page send.
+	Message *protocol.SendMessage `json:"message,omitempty"`
+	// Next is the verb to open in the picker's place.
+	Next  string `json:"next,omitempty"`
+	Error string `json:"error,omitempty"`
+}
+
+// run serves one command on a WebSocket. The command has a session of its own,
+// so a page that goes away cancels its parked forms and leaves nothing behind.
+func (c commands) run(w http.ResponseWriter, r *http.Request) {
+	socket, err := websocket.Accept(w, r, nil)
+	if err != nil {
+		return // Accept has answered
+	}
+	defer socket.Close(websocket.StatusNormalClosure, "")
+	socket.SetReadLimit(protocol.MaxMessageBytes)
+	session := client.New(c.connect())
+	defer session.Close()
+	ctx, cancel := context.WithCancel(context.WithoutCancel(r.Context()))
+	defer cancel()
+
+	var in invocation
+	if wsjson.Read(ctx, socket, &in) != nil {
+		return
+	}
+	p := &picker{socket: socket, session: session, threadID: in.ThreadID, outcomes: make(chan command.Outcome)}
+	end, err := p.invoke(ctx, in)
+	if end.Done = true; err != nil {
+		end.Error = err.Error()
+	}
+	_ = wsjson.Write(ctx, socket, end) // the page may have gone
+	p.finish(ctx)
+}
+
+func (p *picker) invoke(ctx context.Context, in invocation) (ending, error) {
+	if _, err := p.session.AttachLive(ctx, in.ThreadID); err != nil {
+		return ending{}, err
+	}
+	hub, err := snapshot(ctx, p.session, in.ThreadID)
+	if err != nil {
+		return ending{}, err
+	}
+	catalog := command.Load(hub, in.Reserved)
+	switch p.command = catalog.Find(in.Verb); {
+	case p.command == nil:
+		return ending{}, unknownVerb(in, catalog)
+	case p.command.IsPrompt():
+		message, err := p.command.Message(in.Remainder)
+		return ending{Message: &message}, err
+	}
+	next, err := p.show(ctx, hub, in.Remainder)
+	return ending{Next: next}, err
+}
+
+func unknownVerb(in invocation, catalog *command.Catalog) error {
+	verbs := in.Reserved
+	for _, c := range catalog.Commands {
+		verbs = append(verbs, c.Verb)
+	}
+	advice := "To send this as a message, put a space before it."
+	if closest := text.Closest(in.Verb, verbs); closest != "" {
+		advice = "Did you mean /" + closest + "?"
+	}
+	return fmt.Errorf("/%s is not a command. %s", text.Line(in.Verb, 80), advice)
+}

@@ -1,0 +1,175 @@
+package web
+
+import (
+	"net/http"
+	"net/url"
+	"strconv"
+	"strings"
+	"sync"
+
+	"github.com/yuin/goldmark/v2/ast"
+	"github.com/yuin/goldmark/v2/extension"
+	extast "github.com/yuin/goldmark/v2/extension/ast"
+	"github.com/yuin/goldmark/v2/parser"
+
+	"github.com/reins/reins/internal/text"
+)
+
+const (
+	// maxMarkdown is the longest reply, in bytes, that is parsed. A longer one is shown as it is.
+	maxMarkdown = 256 << 10
+	// maxNesting is the deepest that quotes and lists may nest in a reply that is parsed.
+	maxNesting = 64
+)
+
+// node is an element for the page to build or, with no Tag, a piece of text.
+type node struct {
+	Tag      string `json:"tag,omitempty"`
+	Text     string `json:"text,omitempty"`
+	Class    string `json:"class,omitempty"`
+	Href     string `json:"href,omitempty"`
+	Start    *int   `json:"start,omitempty"`
+	Children []node `json:"children,omitempty"`
+}
+
+var markdownParser = sync.OnceValue(func() parser.Parser {
+	return parser.New(parser.WithExtensions(extension.NewGFMParser()))
+})
+
+func parseAll(r *http.Request, sources []string) ([]node, error) {
+	documents := make([]node, len(sources))
+	for i := 0; i < len(sources) && r.Context().Err() == nil; i++ {
+		documents[i].Children = parseMarkdown(sources[i])
+	}
+	return documents, nil
+}
+
+// parseMarkdown returns a document's blocks. HTML stays text, and an image becomes a link to it.
+func parseMarkdown(source string) []node {
+	source = text.Safe(source)
+	if len(source) <= maxMarkdown && !nestsDeeply(source) {
+		d := document(source)
+		return d.children(markdownParser().Parse(d), 0)
+	}
+	return []node{{Tag: "p", Class: "verbatim", Text: source}}
+}
+
+// nestsDeeply spots the lines on which the parser would spend quadratic time.
+func nestsDeeply(source string) bool {
+	for line := range strings.Lines(source) {
+		marks := line[:len(line)-len(strings.TrimLeft(line, "> \t-+*.)0123456789"))]
+		if strings.Count(marks, ">") > maxNesting || len(strings.Fields(marks)) > maxNesting {
+			return true
+		}
+	}
+	return false
+}
+
+// document is Markdown source.
+type document []byte
+
+func (d document) children(parent ast.Node, depth int) (nodes []node) {
+	for child := range parent.Children() {
+		if depth > 2*maxNesting {
+			nodes = append(nodes, d.leaves(child)...)
+		} else {
+			nodes = append(nodes, d.convert(child, d.children(child, depth+1))...)
+		}
+	}
+	return nodes
+}
+
+// leaves returns the text under n, without its structure.
+func (d document) leaves(n ast.Node) (nodes []node) {
+	_ = ast.Walk(n, func(n ast.Node, entering bool) (ast.WalkStatus, error) {
+		if entering && !n.HasChildren() {
+			nodes = append(nodes, d.convert(n, nil)...)
+		}
+		return ast.WalkContinue, nil
+	})
+	return nodes
+}
+
+// convert turns n into elements, given those of its children.
+func (d document) convert(n ast.Node, inner []node) []node {
+	e := node{Children: inner}
+	switch n := n.(type) {
+	case *ast.Text:
+		// A reference such as &#x202e; decodes to what Safe removes.
+		if e.Text = text.Safe(n.Value.Value(d)); n.SoftLineBreak() || n.HardLineBreak() {
+			return []node{e, {Tag: "br"}}
+		}
+	case *ast.RawHTML:
+		e.Text = n.Value.Str(d)
+	case *ast.HTMLBlock:
+		e.Tag, e.Class, e.Text = "p", "verbatim", n.Value.Str(d)
+	case *ast.CodeSpan:
+		e.Tag, e.Text = "code", n.Value.Value(d)
+	case *ast.CodeBlock:
+		language, _ := n.Language(d)
+		e.Tag, e.Children = "pre", highlight(n.Value.Str(d), language)
+	case *ast.Link:
+		return link(n.Destination.Value(d), inner)
+	case *ast.Image:
+		return link(n.Destination.Value(d), append([]node{{Text: "Image: "}}, inner...))
+	case *ast.AutoLink:
+		return link(n.Destination.Value(d), []node{{Text: text.Safe(n.Label.Value(d))}})
+	case *ast.Heading:
+		e.Tag = "h" + strconv.Itoa(min(n.Level+1, 6)) // the thread's title is the page's h1
+	case *ast.List:
+		if e.Tag = "ul"; n.IsOrdered() {
+			e.Tag, e.Start = "ol", &n.Start
+		}
+	case *ast.ListItem:
+		status, _ := extension.TaskStatusOf(n)
+		e.Tag, e.Class = "li", string(status)
+	case *extast.TableHeader:
+		e.Tag, e.Children = "thead", []node{{Tag: "tr", Children: inner}}
+	case *extast.TableCell:
+		if e.Tag, e.Class = "td", n.Alignment.String(); n.Parent().Kind() == extast.KindTableHeader {
+			e.Tag = "th"
+		}
+	default:
+		if e.Tag = tagOf(n); e.Tag == "" {
+			return inner
+		}
+	}
+	return []node{e}
+}
+
+// tagOf names the element for a node that has nothing but children.
+func tagOf(n ast.Node) string {
+	switch n.(type) {
+	case *ast.Paragraph:
+		return "p"
+	case *ast.Blockquote:
+		return "blockquote"
+	case *ast.ThematicBreak:
+		return "hr"
+	case *ast.Emphasis:
+		return "em"
+	case *ast.Strong:
+		return "strong"
+	case *extast.Strikethrough:
+		return "del"
+	case *extast.Table:
+		return "table"
+	case *extast.TableBody:
+		return "tbody"
+	case *extast.TableRow:
+		return "tr"
+	}
+	return ""
+}
+
+// link makes a link of a web or mail address. Any other, such as a file's path, is shown after the label.
+func link(address string, label []node) []node {
+	address = text.Safe(address)
+	if u, err := url.Parse(address); err == nil && (u.Scheme == "mailto" || u.Host != "" && (u.Scheme == "http" || u.Scheme == "https")) {
+		return []node{{Tag: "a", Href: u.String(), Children: label}}
+	}
+	if address == "" || len(label) == 1 && label[0].Text == address {
+		return label
+	}
+	return append(label, node{Tag: "span", Class: "faint", Text: " (" + address + ")"})
+}

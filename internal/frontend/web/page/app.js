@@ -1,0 +1,233 @@
+// Joins the parts of the page to the thread that the address names.
+
+import { Composer } from "./composer.js";
+import { drawDetails } from "./details.js";
+import { fill, h, part, redraw, set, threadAddress } from "./dom.js";
+import { Log } from "./log.js";
+import { Picker } from "./picker.js";
+import { Question } from "./question.js";
+import { Offline } from "./server.js";
+import { Sidebar } from "./sidebar.js";
+import { Thread } from "./thread.js";
+import { OWN_VERBS } from "./verbs.js";
+
+/** @import { Draft } from "./composer.js" */
+/** @import { Session } from "./server.js" */
+
+/** As command.Split has it: a path such as /etc/hosts is no command. */
+const COMMAND = /^\/([\p{L}\p{M}\p{N}_.:-]{1,64})(?:\s+(.*))?$/su;
+
+export const newThreadID = () => "thread-" + crypto.randomUUID();
+
+export class App {
+  #session;
+  #sidebar;
+  #thread;
+  #log = new Log();
+  #question = new Question();
+  #picker = new Picker();
+  #composer = new Composer({
+    verbs: () => [...OWN_VERBS, ...(this.#thread.listing?.commands ?? [])],
+    files: () => this.#thread.call("workspace/files"),
+  });
+  /** Settles once the thread's mode and commands are known, which a message must wait for. */
+  #attached = Promise.resolve();
+  #drawDue = false;
+  #listed = "";
+
+  /**
+   * @param {Session} session that is online
+   * @param {string} threadID
+   */
+  constructor(session, threadID) {
+    this.#session = session;
+    this.#sidebar = new Sidebar(session);
+    session.onnotification = (method, params) => {
+      if (method === "thread/event") this.#thread.receive(params);
+      if (method === "hub/changed") this.#thread.refreshListing();
+    };
+    this.#composer.onsend = (draft, queue, giveBack) => this.#accept(draft, queue, giveBack);
+    this.#composer.onproblem = (problem) => this.#thread.report(problem);
+    this.#bindControls();
+    this.#thread = this.#open(threadID);
+    this.connectionChanged();
+  }
+
+  connectionChanged() {
+    const thread = this.#thread;
+    if (this.#session.state === "online") {
+      this.#attached = thread.attach().catch((error) => void (error instanceof Offline || thread.report(error)));
+    }
+    this.#changed();
+  }
+
+  /**
+   * Shows the thread that the address has come to name.
+   * @param {string} threadID
+   */
+  enter(threadID) {
+    if (threadID === this.#thread.id) return;
+    this.#thread.onchange = () => {};
+    this.#thread.call("thread/detach").catch(() => {}); // a lost connection has done it
+    this.#thread = this.#open(threadID);
+    this.connectionChanged();
+  }
+
+  /** @param {string} threadID */
+  go(threadID) {
+    history.pushState(null, "", threadAddress(threadID));
+    this.enter(threadID);
+  }
+
+  /** Starts a thread in this one's workspace. In the server's own, it is stored only with its first op. */
+  async newThread() {
+    const { workspace } = this.#thread;
+    const own = (await this.#session.call("config/paths")).workspace;
+    this.go(workspace === own ? newThreadID() : (await this.#session.call("thread/create", { workspace })).thread_id);
+  }
+
+  /**
+   * Moves to a side panel, which a narrow window shows only on request.
+   * @param {"threads" | "details" | ""} name
+   */
+  openDrawer(name) {
+    part("app").dataset.drawer = name;
+    for (const drawer of ["threads", "details"]) part("show-" + drawer).ariaExpanded = String(drawer === name);
+    ({ threads: this.#sidebar, details: part("details"), "": this.#composer })[name].focus();
+  }
+
+  /** @param {string} threadID */
+  #open(threadID) {
+    const thread = new Thread(this.#session, threadID, OWN_VERBS.map(({ verb }) => verb));
+    thread.onchange = () => this.#changed();
+    this.#log.clear();
+    this.#sidebar.select(threadID);
+    this.#composer.enter(threadID);
+    this.openDrawer("");
+    return thread;
+  }
+
+  #bindControls() {
+    const [mode, posture] = [part("mode", HTMLSelectElement), part("posture", HTMLSelectElement)];
+    mode.onchange = posture.onchange = () => this.#thread.changeMode(mode.value, posture.value);
+    part("stop").onclick = () => this.#stop();
+    part("new-thread").onclick = () => this.#run("new");
+    part("undo").onclick = () => this.#run("undo");
+    part("model").onclick = () => this.#run(this.#thread.listing?.needs_connection ? "connect" : "model");
+    part("show-threads").onclick = () => this.openDrawer("threads");
+    part("show-details").onclick = () => this.openDrawer("details");
+    part("scrim").onclick = part("thread-list").onclick = () => this.openDrawer("");
+    document.onkeydown = (event) => {
+      const { key, ctrlKey, metaKey, target } = event;
+      if (event.defaultPrevented || event.isComposing || event.repeat || document.querySelector("dialog[open]")) return;
+      if (key === "k" && (ctrlKey || metaKey)) {
+        event.preventDefault();
+        this.openDrawer("threads");
+      } else if (key === "Escape" && target === part("draft")) this.#stop();
+      else if (key === "Escape" && target instanceof Element && target.isConnected) this.openDrawer("");
+    };
+  }
+
+  #stop() {
+    if (this.#thread.transcript.busy) this.#thread.submit({ kind: "cancel" }).catch(this.#thread.report);
+    this.#composer.focus();
+  }
+
+  /**
+   * Acts on a draft: a slash command, a shell command or a message.
+   * @param {Draft} draft
+   * @param {boolean} queue
+   * @param {() => void} giveBack
+   */
+  async #accept({ text, images }, queue, giveBack) {
+    const thread = this.#thread;
+    const [, verb, remainder] = COMMAND.exec(text.trimEnd()) ?? [];
+    this.#log.follow();
+    await this.#attached;
+    if (verb) {
+      await this.#run(verb, remainder, giveBack, (message) => ({ ...message, images: images.map(({ url }) => url) }), queue);
+    } else if (/^!\s*\S/.test(text)) {
+      await thread.submit({ kind: "run_shell_command", command: text.slice(1).trim() }).catch((error) => (giveBack(), thread.report(error)));
+    } else if (thread.listing?.needs_connection) {
+      giveBack();
+      await this.#run("connect");
+    } else {
+      await thread.say({ content: text, images: images.map(({ url }) => url) }, queue, giveBack);
+    }
+  }
+
+  /**
+   * Runs a slash command.
+   * @param {string} verb
+   */
+  async #run(verb, remainder = "", giveBack = () => {}, complete = (/** @type {Message} */ message) => message, queue = false) {
+    const thread = this.#thread;
+    try {
+      const own = OWN_VERBS.find((v) => v.verb === verb.toLowerCase());
+      if (own) return await own.run(this, thread, remainder);
+      await thread.tellMode();
+      const { error, message } = await this.#picker.run(thread.scope, verb, remainder);
+      if (error) throw new Error(error);
+      await (message ? thread.say(complete(message), queue, giveBack) : thread.refreshListing());
+    } catch (error) {
+      giveBack();
+      thread.report(error);
+    } finally {
+      this.#changed();
+    }
+  }
+
+  #changed() {
+    const { title, transcript } = this.#thread;
+    // A hidden tab draws no frames, and is where its title matters most.
+    const tab = `${transcript.approval ? "● " : ""}${title ? title + " · " : ""}reins`;
+    if (document.title !== tab) document.title = tab;
+    if (this.#drawDue) return;
+    this.#drawDue = true;
+    requestAnimationFrame(() => {
+      this.#drawDue = false;
+      this.#draw();
+    });
+  }
+
+  #draw() {
+    const thread = this.#thread;
+    const { transcript, replayed, title } = thread;
+    fill(part("activity"), this.#activity() || null);
+    this.#question.draw(thread);
+    if (!replayed && !transcript.blocks.some(({ key, kind }) => key === 1 && kind === "problem")) return;
+    fill(part("title"), title || "New thread");
+    fill(part("workspace"), thread.workspace);
+    part("welcome").hidden = transcript.blocks.some(({ kind }) => kind === "message" || kind === "call");
+    this.#log.draw(transcript.blocks);
+    this.#drawControls();
+    drawDetails(thread);
+    const listed = JSON.stringify([thread.id, title, transcript.busy]);
+    if (listed !== this.#listed) this.#sidebar.refresh();
+    this.#listed = listed;
+  }
+
+  #drawControls() {
+    const { transcript, listing, mode, posture, outbox } = this.#thread;
+    const steering = transcript.turn !== null;
+    part("mode", HTMLSelectElement).value = mode;
+    part("posture", HTMLSelectElement).value = posture;
+    part("composer").classList.toggle("unguarded", mode === "yolo" || posture === "bypass");
+    fill(part("model"), listing?.needs_connection ? "Connect a model" : listing?.keys?.model || "Model").classList.toggle("accent", listing?.needs_connection === true);
+    fill(part("send"), steering ? "Steer" : "Send");
+    part("stop").hidden = !transcript.busy;
+    part("undo").hidden = transcript.busy || !transcript.blocks.some(({ kind }) => kind === "message");
+    set(part("draft", HTMLTextAreaElement), { placeholder: steering ? "Steer this turn, or Alt+Enter to queue the next" : "Ask anything" });
+    const waiting = [...outbox.values()];
+    redraw(part("waiting"), waiting, () => waiting.map(({ content, steer }) => h("li", h("small", steer ? "Steering" : "Queued"), content.slice(0, 200))));
+  }
+
+  #activity() {
+    const { transcript, replayed } = this.#thread;
+    if (this.#session.state !== "online") return "The server has gone. Reconnecting…";
+    if (!replayed || !transcript.busy) return "";
+    if (transcript.approval) return "Waiting for your approval";
+    if (transcript.compacting) return "Compacting…";
+    return transcript.blocks.at(-1)?.kind === "thought" ? "Thinking…" : "Working…";
+  }
+}

@@ -1,0 +1,107 @@
+// Helpers for building the page. Text only ever goes in as text nodes.
+
+/** @typedef {Node | string | false | null | undefined} Child */
+
+/**
+ * Builds an element. The spec is a tag and any classes, as in "p.note.faint".
+ * @param {string} spec
+ * @param {...Child} children
+ */
+export function h(spec, ...children) {
+  const [tag, ...classes] = spec.split(".");
+  const element = document.createElement(tag);
+  element.classList.add(...classes.filter(Boolean));
+  return fill(element, ...children);
+}
+
+/**
+ * Replaces an element's children.
+ * @template {Element} E
+ * @param {E} element
+ * @param {...Child} children
+ */
+export function fill(element, ...children) {
+  element.replaceChildren(...children.filter((child) => child instanceof Node || typeof child === "string"));
+  return element;
+}
+
+/**
+ * Sets properties.
+ * @template {Element} E
+ * @param {E} element
+ * @param {Partial<E>} properties
+ */
+export const set = (element, properties) => Object.assign(element, properties);
+
+/**
+ * Finds a part of index.html.
+ * @template {HTMLElement} [E=HTMLElement]
+ * @param {string} id
+ * @param {new () => E} [type]
+ */
+export function part(id, type) {
+  const element = document.getElementById(id);
+  if (!(element instanceof (type ?? HTMLElement))) throw new Error(`the page has no #${id}`);
+  return /** @type {E} */ (element);
+}
+
+/**
+ * @param {string} label
+ * @param {() => unknown} onclick
+ * @param {{key?: string, className?: string, title?: string}} [options]
+ */
+export function button(label, onclick, { key, className = "", title = "" } = {}) {
+  const element = set(document.createElement("button"), { type: "button", onclick, className, title });
+  return fill(element, label, key && set(h("kbd", key), { ariaHidden: "true" }));
+}
+
+/**
+ * Links to a web or mail address, in a new tab. Any other address gives only the label.
+ * @param {string} address
+ * @param {...Child} label
+ */
+export function link(address, ...label) {
+  if (!/^(https?:\/\/|mailto:)/i.test(address)) return h("span", ...label);
+  return fill(set(document.createElement("a"), { href: address, title: address, target: "_blank", rel: "noopener noreferrer" }), ...label);
+}
+
+/**
+ * Links to a thread of this page.
+ * @param {string} id
+ * @param {...Child} label
+ */
+export const threadLink = (id, ...label) => fill(set(document.createElement("a"), { href: threadAddress(id) }), ...label);
+
+/** @param {string} id */
+export const threadAddress = (id) => "#" + new URLSearchParams({ thread: id });
+
+/**
+ * Draws a listbox's options, and points the field that steers it at the selected one.
+ * @param {HTMLElement} list
+ * @param {HTMLElement} field
+ * @param {HTMLElement[]} options
+ * @param {number} selected
+ */
+export function drawOptions(list, field, options, selected) {
+  options.forEach((option, i) => set(option, { id: `${list.id}-${i}`, role: "option", ariaSelected: String(i === selected) }));
+  fill(list, ...options);
+  field.setAttribute("aria-activedescendant", options[selected]?.id ?? "");
+  options[selected]?.scrollIntoView({ block: "nearest" });
+}
+
+/** @type {WeakMap<Element, string>} */
+const drawnFrom = new WeakMap();
+
+/**
+ * Fills an element only if what it shows has changed, so that focus and selection survive.
+ * @param {Element} element
+ * @param {unknown} state
+ * @param {() => Child[]} draw
+ */
+export function redraw(element, state, draw) {
+  const now = JSON.stringify(state) ?? "";
+  if (drawnFrom.get(element) !== now) {
+    drawnFrom.set(element, now);
+    fill(element, ...draw());
+  }
+}

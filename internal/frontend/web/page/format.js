@@ -1,0 +1,53 @@
+// Plain functions from values to the text that stands for them.
+
+/**
+ * Spells out characters that are invisible or that reorder their neighbours,
+ * so that what the user approves is what they read.
+ * @param {string} text
+ */
+export const reveal = (text) =>
+  text.replace(/(?![\n\t])[\p{Cc}\p{Cf}\p{Zl}\p{Zp}]/gu, (c) => `\\u{${c.codePointAt(0)?.toString(16)}}`);
+
+/**
+ * Cleans a program's output of colours. Of a line that was overwritten, as a progress bar is, it keeps the last state.
+ * @param {string} output
+ */
+export function plain(output) {
+  const lines = output.replace(/\x1b\[[0-?]*[ -/]*[@-~]/g, "").trimEnd().split(/\r?\n/);
+  return reveal(lines.map((line) => line.slice(line.lastIndexOf("\r") + 1)).join("\n"));
+}
+
+/**
+ * @param {number} n
+ * @param {string} noun
+ */
+export const count = (n, noun) => `${n} ${noun}${n === 1 ? "" : "s"}`;
+
+const compact = new Intl.NumberFormat("en", { notation: "compact", maximumSignificantDigits: 3 });
+
+/** @param {number} n */
+export const tokens = (n) => compact.format(n).replace("K", "k");
+
+/** @param {number} usd */
+export const dollars = (usd) => "$" + usd.toFixed(usd < 0.1 ? 4 : 2);
+
+/** @param {number} time in Unix milliseconds */
+export function ago(time) {
+  const minutes = Math.floor((Date.now() - time) / 60_000);
+  if (minutes < 1) return "now";
+  if (minutes < 60) return `${minutes}m`;
+  return minutes < 24 * 60 ? `${Math.floor(minutes / 60)}h` : `${Math.floor(minutes / (24 * 60))}d`;
+}
+
+/** @param {string} path */
+export const baseName = (path) => path.split(/[\\/]/).findLast(Boolean) ?? path;
+
+/**
+ * Reads a tool call's arguments, which a model may have given in any shape.
+ * @param {unknown} input
+ * @returns {Record<string, unknown>}
+ */
+export const fields = (input) => (typeof input === "object" ? { ...input } : { input });
+
+/** @param {unknown} error */
+export const explain = (error) => (error instanceof Error ? error.message : String(error));

@@ -1,0 +1,140 @@
+// The card above the composer, for an approval or for trusting a workspace.
+
+import { drawDiff, parseDiff } from "./diff.js";
+import { button, fill, h, part, set } from "./dom.js";
+import { fields, reveal } from "./format.js";
+import { Refusal } from "./server.js";
+
+/** @import { Child } from "./dom.js" */
+/** @import { Thread } from "./thread.js" */
+
+/** @typedef {{key: string, label: string, title?: string, choose: () => Promise<unknown> | void}} Answer */
+
+/** How long the keyboard must be still before a card takes it, so that typing cannot answer. */
+const SETTLE_MS = 600;
+
+export class Question {
+  #card = part("question");
+  #draft = part("draft", HTMLTextAreaElement);
+  /** @type {Approval | Trust | null} */
+  #subject = null;
+  /** @type {Answer[]} */
+  #answers = [];
+  #timer = 0;
+
+  constructor() {
+    this.#draft.addEventListener("keydown", () => this.#settle());
+    this.#card.onkeydown = (event) => {
+      const typing = event.target instanceof HTMLInputElement;
+      if (typing || event.repeat || event.ctrlKey || event.metaKey || event.altKey) return;
+      const answer = this.#answers.find(({ key }) => key === event.key.replace("Escape", "esc"));
+      if (answer) {
+        event.preventDefault();
+        answer.choose();
+      }
+    };
+  }
+
+  /** @param {Thread} thread */
+  draw(thread) {
+    const subject = thread.replayed ? (thread.transcript.approval ?? thread.untrusted) : null;
+    if (subject === this.#subject) return;
+    // A key meant for one question must not answer the next.
+    if (this.#card.contains(document.activeElement)) this.#draft.focus();
+    this.#subject = subject;
+    this.#card.hidden = !subject;
+    if (!subject) this.#show("", [], []);
+    else if ("hash" in subject) this.#showTrust(thread, subject);
+    else this.#showApproval(thread, subject);
+    this.#settle();
+  }
+
+  #settle() {
+    clearTimeout(this.#timer);
+    this.#timer = window.setTimeout(() => {
+      const idle = document.activeElement === document.body || (document.activeElement === this.#draft && this.#draft.value === "");
+      if (idle && this.#subject) this.#card.focus();
+    }, SETTLE_MS);
+  }
+
+  /**
+   * @param {string} title
+   * @param {Child[]} body exactly what is being agreed to
+   * @param {Answer[]} answers
+   */
+  #show(title, body, answers) {
+    this.#answers = answers;
+    const buttons = answers.map(({ key, label, title, choose }, i) => button(label, choose, { key, title, className: i ? "" : "primary" }));
+    fill(this.#card, set(h("h2", title), { id: "question-title" }), h("div.body", ...body), h("div.bar", ...buttons));
+  }
+
+  /**
+   * @param {Thread} thread
+   * @param {Approval} approval
+   */
+  #showApproval(thread, approval) {
+    const { id, rules = [] } = approval;
+    /** @type {(decision: string, reason?: string) => Promise<unknown>} */
+    const decide = (decision, reason) =>
+      thread.submit({ kind: "approval_decision", id, decision, reason }).catch((error) => {
+        if (!(error instanceof Refusal && error.code === "not_pending")) thread.report(error); // or else another client was first
+      });
+    const always = () => thread.allowAlways(rules).then(() => decide("approved"), thread.report);
+    const scope = rules.map(({ tool, command, path }) => (command ? `${command} …` : [tool, path].filter(Boolean).join(" "))).join(", ");
+    this.#show(`Allow ${reveal(approval.tool_name)}?`, [...approvalBody(approval), scope && h("p.faint", `“Always” saves: ${reveal(scope)}`)], [
+      { key: "y", label: "Allow", choose: () => decide("approved") },
+      { key: "s", label: "For this session", choose: () => decide("approved_for_session") },
+      ...(scope ? [{ key: "a", label: "Always", title: "In this project", choose: always }] : []),
+      { key: "n", label: "Deny", choose: () => this.#askWhy((reason) => decide("denied", reason), () => this.#showApproval(thread, approval)) },
+      { key: "esc", label: "Stop the turn", choose: () => decide("abort") },
+    ]);
+  }
+
+  /**
+   * @param {(reason: string) => void} deny
+   * @param {() => void} back
+   */
+  #askWhy(deny, back) {
+    const label = "What should it do instead? (optional)";
+    const reason = set(document.createElement("input"), { placeholder: label, ariaLabel: label });
+    const leave = () => {
+      back();
+      this.#card.focus();
+    };
+    reason.onkeydown = ({ key, isComposing }) => {
+      if (key === "Enter" && !isComposing) deny(reason.value);
+      if (key === "Escape") leave();
+    };
+    this.#answers = [];
+    const confirm = button("Deny", () => deny(reason.value), { key: "↵", className: "primary" });
+    this.#card.lastElementChild?.replaceChildren(reason, confirm, button("Back", leave, { key: "esc" }));
+    reason.focus();
+  }
+
+  /**
+   * @param {Thread} thread
+   * @param {Trust} trust
+   */
+  #showTrust(thread, trust) {
+    const warning = "These files can run code, widen permissions or change the provider. Trust them only if you know where they came from.";
+    const files = trust.files.map(({ path, state }) => `${reveal(path)}  (${state})`).join("\n");
+    this.#show("Trust this workspace's config?", [h("p.faint", warning), h("pre", files)], [
+      { key: "n", label: "Ignore them", choose: () => thread.decideTrust(trust, false).catch(thread.report) },
+      { key: "y", label: "Trust them until they change", choose: () => thread.decideTrust(trust, true).catch(thread.report) },
+    ]);
+  }
+}
+
+/**
+ * Shows the diff, the command or else the arguments, dropping nothing.
+ * @param {Approval} approval
+ * @returns {Child[]}
+ */
+function approvalBody({ tool_name, description, input, reason, diff }) {
+  const why = reason && h("p.faint", reveal(reason));
+  if (diff) return [h("p", reveal(description)), why, drawDiff(parseDiff(diff))];
+  const { command, ...rest } = fields(input);
+  if (tool_name !== "bash" || typeof command !== "string") return [h("p", reveal(description)), why, h("pre", reveal(JSON.stringify(input, null, 2)))];
+  const options = Object.entries(rest).flatMap(([name, value]) => (value === false ? [] : `\n${name}: ${JSON.stringify(value)}`));
+  return [why, h("pre", h("span.faint", "$ "), reveal(command), h("span.faint", reveal(options.join(""))))];
+}

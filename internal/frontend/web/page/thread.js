@@ -1,0 +1,257 @@
+// The thread on the screen: its transcript, what the user has sent to it, and what the core says of it.
+
+import { explain } from "./format.js";
+import { Offline, post, Refusal } from "./server.js";
+import { Transcript } from "./transcript.js";
+
+/** @import { Session } from "./server.js" */
+
+/**
+ * A message that the thread has yet to show, and how to return it to the composer.
+ * @typedef {{content: string, steer: boolean, giveBack: () => void}} Outgoing
+ */
+
+/** The project key that holds the hash of files that the user chose not to trust. */
+const TRUST_DECLINED = "trust-declined";
+
+export class Thread {
+  transcript = new Transcript();
+  title = "";
+  workspace = "";
+  mode = "agent";
+  posture = "auto";
+  /** @type {Listing | null} */
+  listing = null;
+  /** @type {ThreadUsage | null} */
+  usage = null;
+  /** Set while the user is to be asked about the workspace's config. @type {Trust | null} */
+  untrusted = null;
+  /** By op id. @type {Map<string, Outgoing>} */
+  outbox = new Map();
+  onchange = () => {};
+
+  #session;
+  #reserved;
+  /** The last event that was stored when the page first attached. */
+  #replayTo = Infinity;
+  /** The event that `mode` and `posture` date from. */
+  #modeSeq = -1;
+  #modeOwed = false;
+  /** @type {Set<string>} */
+  #noticed = new Set();
+
+  /**
+   * @param {Session} session
+   * @param {string} id of a thread that need not exist yet
+   * @param {string[]} reserved the page's own verbs
+   */
+  constructor(session, id, reserved) {
+    this.#session = session;
+    this.id = id;
+    this.#reserved = reserved;
+  }
+
+  /** Nothing is drawn before this, so a discarded reply or an answered approval never shows. */
+  get replayed() {
+    return this.transcript.lastSeq >= this.#replayTo;
+  }
+
+  get scope() {
+    return { thread_id: this.id, reserved: this.#reserved };
+  }
+
+  /**
+   * @param {string} method
+   * @param {object} [params]
+   */
+  call(method, params) {
+    return this.#session.call(method, { thread_id: this.id, ...params });
+  }
+
+  /** Follows the thread from the last event seen. Call it on each new connection. */
+  async attach() {
+    const at = await this.call("thread/attach", { since_seq: this.transcript.lastSeq });
+    this.workspace = at.workspace;
+    this.#takeMode(at.last_seq, at.mode, at.approval_mode);
+    const config = await this.#session.call("config/get", { workspace: this.workspace }).catch(this.report);
+    if (at.last_seq <= 1 && config?.mode && config.mode !== this.mode) {
+      this.mode = config.mode;
+      this.#modeOwed = true;
+    }
+    this.#replayTo = Math.min(this.#replayTo, at.last_seq);
+    await Promise.all([this.refreshListing(), this.reviewTrust(false), at.last_seq > 0 && this.refreshSummary()]);
+    this.#notice(config?.notices ?? []);
+  }
+
+  /** @param {Envelope} envelope */
+  receive(envelope) {
+    if (envelope.thread_id !== this.id || !this.transcript.apply(envelope)) return;
+    const e = envelope.event;
+    if (e.event === "mode_changed") this.#takeMode(envelope.seq, e.mode, e.approval_mode);
+    if (envelope.seq === 0 || envelope.seq > this.#replayTo) this.#react(e);
+    this.onchange();
+  }
+
+  /** @param {ThreadEvent} e */
+  #react(e) {
+    switch (e.event) {
+      case "turn_started":
+        return this.outbox.delete(e.submission_id ?? "");
+      case "turn_steered":
+        return this.outbox.delete(e.op_id);
+      case "turn_steer_dropped":
+        return this.#giveBack(e.op_id);
+      case "error":
+        return e.code === "route_unavailable" && this.#giveBack(e.op_id ?? "");
+      case "route_changed":
+        return this.refreshListing();
+      case "user_message":
+      case "turn_usage":
+      case "turn_complete":
+      case "compaction_completed":
+      case "leaf_moved":
+        return this.refreshSummary();
+    }
+  }
+
+  refreshListing = this.#refresher(async () => {
+    const listing = (this.listing = await post("/web/commands", this.scope));
+    this.#notice(listing.notices);
+  });
+
+  refreshSummary = this.#refresher(async () => {
+    [{ title: this.title }, this.usage] = await Promise.all([this.call("thread/get"), this.call("thread/usage")]);
+  });
+
+  /**
+   * Makes a function that runs load, one run at a time. A burst of calls costs two.
+   * @param {() => Promise<void>} load
+   */
+  #refresher(load) {
+    let last = Promise.resolve();
+    let queued = false;
+    const run = () => {
+      queued = false;
+      return load().then(this.onchange, (error) => void (error instanceof Offline || this.#notice([explain(error)])));
+    };
+    return () => {
+      if (!queued) last = last.then(run);
+      queued = true;
+      return last;
+    };
+  }
+
+  /**
+   * Sends an op, again if the connection drops. The thread applies it once.
+   * @param {Op} op
+   * @param {string} [opID]
+   */
+  submit(op, opID = "op-" + crypto.randomUUID()) {
+    return this.#session.insist("thread/submit", { op_id: opID, thread_id: this.id, session_id: this.#session.id, op });
+  }
+
+  /**
+   * Steers the running turn with a message, or else gives it a turn of its own.
+   * A steer is only text, so a message with images or tools of its own always waits.
+   * @param {Message} message
+   * @param {boolean} queue never steer
+   * @param {() => void} giveBack is called if the message cannot be delivered
+   * @returns {Promise<void>}
+   */
+  async say(message, queue, giveBack) {
+    const { content, images, allowed_tools } = message;
+    const steer = !queue && this.transcript.turn !== null && !images?.length && !allowed_tools;
+    const opID = "op-" + crypto.randomUUID();
+    this.outbox.set(opID, { content, steer, giveBack });
+    this.onchange();
+    try {
+      await this.submit(steer ? { kind: "steer", content } : { kind: "send_message", content, mode: this.mode, images, allowed_tools }, opID);
+    } catch (error) {
+      if (error instanceof Refusal && error.code === "no_active_turn") {
+        this.outbox.delete(opID);
+        return this.say(message, true, giveBack);
+      }
+      this.#giveBack(opID);
+      this.report(error);
+    }
+  }
+
+  /** @param {string} opID */
+  #giveBack(opID) {
+    this.outbox.get(opID)?.giveBack();
+    this.outbox.delete(opID);
+  }
+
+  /**
+   * @param {string} mode
+   * @param {string} posture
+   */
+  async changeMode(mode, posture) {
+    const before = { mode: this.mode, posture: this.posture };
+    Object.assign(this, { mode, posture }); // a message sent next must carry it
+    this.#modeOwed = false;
+    await this.submit({ kind: "change_mode", mode, approval_mode: posture }).catch((error) => {
+      Object.assign(this, before);
+      this.report(error);
+    });
+  }
+
+  /** Tells the thread of a mode that came from the config, before a command starts a turn in it. */
+  async tellMode() {
+    if (this.#modeOwed) await this.changeMode(this.mode, this.posture);
+  }
+
+  /**
+   * @param {number} seq
+   * @param {string} mode
+   * @param {string} posture
+   */
+  #takeMode(seq, mode, posture) {
+    if (seq < this.#modeSeq) return;
+    this.#modeSeq = seq;
+    this.#modeOwed = false;
+    Object.assign(this, { mode, posture });
+  }
+
+  /** @param {boolean} again ask even about files that the user has turned down */
+  async reviewTrust(again) {
+    /** @type {Trust} */
+    const trust = await this.#session.call("trust/status", { workspace: this.workspace });
+    if (!trust.trusted) await this.refreshListing();
+    this.untrusted = trust.trusted || (!again && this.listing?.keys?.[TRUST_DECLINED] === trust.hash) ? null : trust;
+    if (again && trust.trusted) this.transcript.note("Nothing in this workspace is waiting to be trusted.");
+    this.onchange();
+  }
+
+  /**
+   * @param {Trust} trust
+   * @param {boolean} granted
+   */
+  async decideTrust({ hash }, granted) {
+    await (granted
+      ? this.#session.call("trust/grant", { workspace: this.workspace, hash })
+      : this.call("kv/set", { scope: "project", key: TRUST_DECLINED, value: hash }));
+    this.untrusted = null;
+    await this.refreshListing();
+  }
+
+  /** @param {Approval["rules"]} rules */
+  allowAlways(rules) {
+    return this.#session.call("permissions/add", { workspace: this.workspace, list: "allow", rules });
+  }
+
+  /** Shows a failure in the transcript. @param {unknown} error */
+  report = (error) => {
+    this.transcript.note(explain(error), "problem");
+    this.onchange();
+  };
+
+  /** Shows each lasting problem once. @param {string[]} notices */
+  #notice(notices) {
+    for (const notice of notices.filter((n) => !this.#noticed.has(n))) {
+      this.#noticed.add(notice);
+      this.transcript.note(notice);
+    }
+    this.onchange();
+  }
+}

@@ -1,0 +1,174 @@
+// A thread's events, reduced to what the page shows. The same events give the
+// same state whether they arrive live or are replayed.
+
+import { count } from "./format.js";
+
+/** How much of a running tool's latest output is kept. */
+const LIVE_OUTPUT = 4096;
+
+/** A refusal is the business of whoever sent the op. */
+const REFUSALS = new Set([
+  "invalid_op", "op_id_conflict", "queue_full", "no_active_turn", "no_goal", "not_pending", "thread_busy", "shutting_down", "unsupported",
+]);
+
+export class Transcript {
+  lastSeq = 0;
+  /** @type {Block[]} */
+  blocks = [];
+  /** The open turn. @type {{prompted: boolean, failed: boolean} | null} */
+  turn = null;
+  compacting = false;
+  /** @type {Approval | null} */
+  approval = null;
+  /** @type {Goal | null} */
+  goal = null;
+  /** @type {Plan} */
+  plan = { steps: [] };
+
+  #lastKey = 0;
+  /** The key of the reply or thought that is arriving. */
+  #streaming = 0;
+
+  get busy() {
+    return this.turn !== null || this.compacting;
+  }
+
+  /**
+   * Takes the next event, and skips any other: one it has had, or one left over from an earlier visit.
+   * @param {Envelope} envelope
+   * @returns {boolean} whether it was taken
+   */
+  apply({ seq, event }) {
+    if (seq !== 0 && seq !== this.lastSeq + 1) return false;
+    this.lastSeq = Math.max(this.lastSeq, seq);
+    this.#reduce(event, seq);
+    return true;
+  }
+
+  /**
+   * @param {string} text
+   * @param {"note" | "problem"} [kind]
+   */
+  note(text, kind = "note") {
+    this.blocks.push({ key: ++this.#lastKey, kind, text });
+  }
+
+  /**
+   * @param {ThreadEvent} e
+   * @param {number} seq
+   */
+  #reduce(e, seq) {
+    switch (e.event) {
+      case "turn_started":
+        this.turn = { prompted: false, failed: false };
+        break;
+      case "turn_complete":
+        if (this.turn?.prompted && e.status === "interrupted") this.note("Interrupted.");
+        if (this.turn?.prompted && e.status === "failed" && !this.turn.failed) this.note(e.error ?? "The turn failed.", "problem");
+        return this.#endTurn();
+      case "user_message":
+        return this.#addMessage(e.content, [
+          e.continuation ? `goal, turn ${e.continuation}` : e.provenance !== "external_user" && e.provenance.replaceAll("_", " "),
+          e.images && count(e.images, "image"),
+        ]);
+      case "turn_steered":
+        return this.#addMessage(e.input, ["steer"]);
+      case "response_delta":
+        return this.#addDelta(e.channel === "reasoning" ? "thought" : "reply", e.delta, seq);
+      case "response_discarded":
+        this.blocks = this.blocks.filter((block) => !("seq" in block && block.seq >= e.from_seq));
+        break;
+      case "turn_usage":
+        this.#streaming = 0;
+        break;
+      case "tool_call_started":
+        this.#streaming = 0;
+        this.blocks.push({ key: ++this.#lastKey, kind: "call", id: e.tool_call_id, tool: e.tool_name, input: e.input, output: "" });
+        break;
+      case "exec_command_output_delta":
+        return this.#changeCall(e.tool_call_id, (call) => ({ output: (call.output + e.delta).slice(-LIVE_OUTPUT) }));
+      case "subagent_progress":
+        return this.#changeCall(e.tool_call_id, () => ({ output: e.activity ?? "", subagent: e.subagent_id }));
+      case "tool_call_complete":
+        return this.#changeCall(e.tool_call_id, () => ({ result: e.result, output: "" }));
+      case "approval_required":
+        this.approval = e;
+        break;
+      case "approval_decided":
+      case "approval_withdrawn":
+        if (this.approval?.id === e.id) this.approval = null;
+        break;
+      case "goal_updated":
+        this.goal = e.snapshot.status === "none" ? null : e.snapshot;
+        break;
+      case "plan_updated":
+        this.plan = e.plan;
+        break;
+      case "compaction_started":
+        this.compacting = true;
+        break;
+      case "compaction_completed":
+      case "compaction_cancelled":
+      case "compaction_failed":
+        this.compacting = false;
+        return this.note(e.message, e.event === "compaction_failed" ? "problem" : "note");
+      case "status":
+        return this.note(e.message);
+      case "error":
+        return this.#fail(e.message, e.code ?? "");
+    }
+  }
+
+  /**
+   * @param {string} text
+   * @param {unknown[]} labels
+   */
+  #addMessage(text, labels) {
+    this.#streaming = 0;
+    this.blocks.push({ key: ++this.#lastKey, kind: "message", text, label: labels.filter(Boolean).join(" · ") });
+    if (this.turn) this.turn.prompted = true;
+  }
+
+  /**
+   * @param {"reply" | "thought"} kind
+   * @param {string} delta
+   * @param {number} seq
+   */
+  #addDelta(kind, delta, seq) {
+    const i = this.#streaming ? this.blocks.findLastIndex((block) => block.key === this.#streaming) : -1;
+    const open = this.blocks[i];
+    if (open?.kind === kind) {
+      this.blocks[i] = { ...open, text: open.text + delta };
+    } else {
+      this.#streaming = ++this.#lastKey;
+      this.blocks.push({ key: this.#streaming, kind, text: delta, seq });
+    }
+  }
+
+  /**
+   * @param {string} id
+   * @param {(call: Call) => Partial<Call>} change
+   */
+  #changeCall(id, change) {
+    const i = this.blocks.findLastIndex((block) => block.kind === "call" && block.id === id);
+    const call = this.blocks[i];
+    if (call?.kind === "call") this.blocks[i] = { ...call, ...change(call) };
+  }
+
+  /**
+   * @param {string} message
+   * @param {string} code
+   */
+  #fail(message, code) {
+    if (REFUSALS.has(code)) return;
+    this.note(message, "problem");
+    if (this.turn) this.turn.failed = true;
+    if (code === "storage_failed") this.#endTurn(); // no turn_complete will come
+  }
+
+  #endTurn() {
+    this.turn = this.approval = null;
+    this.compacting = false;
+    this.#streaming = 0;
+  }
+}

@@ -1,0 +1,59 @@
+// Lends Chromium to the Go tests. Each line on stdin is a JSON array, a verb
+// and its arguments; each gets one line back, with a value or an error.
+
+import { createInterface } from "node:readline";
+import { chromium } from "playwright-core";
+
+const browser = await chromium.launch({
+  executablePath: process.argv[2],
+  chromiumSandbox: process.getuid?.() !== 0, // it cannot start as root with one
+  args: ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update", "--disable-sync"],
+});
+
+/** @type {import("playwright-core").Page} */
+let page;
+/** What the page should never do: throw, trip its policy, or ask anything of another origin. @type {string[]} */
+const faults = [];
+
+/** @type {(selector: string, text?: string) => import("playwright-core").Locator} */
+const find = (selector, text) => page.locator(selector, { hasText: text });
+
+/** @type {Record<string, (...args: any[]) => unknown>} */
+const verbs = {
+  /** Opens an address in a browser profile of its own. */
+  async open(/** @type {string} */ address) {
+    await page?.context().close();
+    const context = await browser.newContext({ viewport: { width: 1280, height: 800 }, reducedMotion: "reduce" });
+    context.setDefaultTimeout(60_000);
+    context.on("request", (request) => new URL(request.url()).origin === new URL(address).origin || faults.push("fetched " + request.url()));
+    page = await context.newPage();
+    page.on("pageerror", (error) => faults.push(String(error.stack)));
+    page.on("console", (message) => /Content Security|Trusted/.test(message.text()) && faults.push(message.text()));
+    await page.goto(address);
+  },
+  faults: () => faults.splice(0),
+  reload: async () => void (await page.reload()),
+  see: (selector, text) => find(selector, text).first().waitFor(),
+  gone: (selector, text) => find(selector, text).first().waitFor({ state: "hidden" }),
+  click: (selector, text) => find(selector, text).first().click(),
+  choose: (selector, value) => find(selector).selectOption(value),
+  insert: (text) => page.keyboard.insertText(text),
+  press: (key) => page.keyboard.press(key),
+  texts: (selector) => find(selector).allTextContents(),
+  evaluate: (expression) => page.evaluate(expression),
+  cookies: () => page.context().cookies(),
+  resize: (width, height) => page.setViewportSize({ width, height }),
+  scheme: (colorScheme) => page.emulateMedia({ colorScheme }),
+  screenshot: async (path) => void (await page.screenshot({ path })),
+};
+
+for await (const line of createInterface({ input: process.stdin })) {
+  const [verb, ...args] = JSON.parse(line);
+  try {
+    console.log(JSON.stringify({ value: await verbs[verb](...args) }));
+  } catch (error) {
+    const shown = await page?.locator("body").innerText().catch(() => "");
+    console.log(JSON.stringify({ error: `${error}\nfaults: ${faults.join("\n")}\nthe page shows:\n${shown}` }));
+  }
+}
+await browser.close();
