@@ -6,7 +6,6 @@ import { fill, h, part, redraw, set, threadAddress } from "./dom.js";
 import { Log } from "./log.js";
 import { Picker } from "./picker.js";
 import { Question } from "./question.js";
-import { Offline } from "./server.js";
 import { Sidebar } from "./sidebar.js";
 import { Thread } from "./thread.js";
 import { OWN_VERBS } from "./verbs.js";
@@ -54,10 +53,7 @@ export class App {
   }
 
   connectionChanged() {
-    const thread = this.#thread;
-    if (this.#session.state === "online") {
-      this.#attached = thread.attach().catch((error) => void (error instanceof Offline || thread.report(error)));
-    }
+    if (this.#session.state === "online") this.#attached = this.#thread.attach();
     this.#changed();
   }
 
@@ -195,7 +191,7 @@ export class App {
     const { transcript, replayed, title } = thread;
     fill(part("activity"), this.#activity() || null);
     this.#question.draw(thread);
-    if (!replayed && !transcript.blocks.some(({ key, kind }) => key === 1 && kind === "problem")) return;
+    if (!replayed) return;
     fill(part("title"), title || "New thread");
     fill(part("workspace"), thread.workspace);
     part("welcome").hidden = transcript.blocks.some(({ kind }) => kind === "message" || kind === "call");

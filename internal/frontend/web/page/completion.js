@@ -53,8 +53,9 @@ export class Completion {
     if (!word) return this.close();
     this.#start = sign === "/" ? 0 : selectionStart - word.length;
     if (sign === "/") return this.#show(verbItems(this.#sources.verbs(), query.toLowerCase()));
-    const files = await (this.#files ??= this.#sources.files().catch(() => []));
-    if (this.#files && this.#draft.value === value) this.#show(fileItems(files, query.toLowerCase()));
+    const asked = (this.#files ??= this.#sources.files().catch(() => []));
+    const files = await asked;
+    if (this.#files === asked && this.#draft.value === value) this.#show(fileItems(files, query.toLowerCase()));
   }
 
   /** @param {Item} item */

@@ -11,7 +11,8 @@ export function h(spec, ...children) {
   const [tag, ...classes] = spec.split(".");
   const element = document.createElement(tag);
   element.classList.add(...classes.filter(Boolean));
-  return fill(element, ...children);
+  fill(element, ...children);
+  return element;
 }
 
 /**
@@ -30,6 +31,7 @@ export function fill(element, ...children) {
  * @template {Element} E
  * @param {E} element
  * @param {Partial<E>} properties
+ * @returns {E}
  */
 export const set = (element, properties) => Object.assign(element, properties);
 

@@ -69,7 +69,15 @@ export class Thread {
   }
 
   /** Follows the thread from the last event seen. Call it on each new connection. */
-  async attach() {
+  attach() {
+    return this.#attach().catch((error) => {
+      if (error instanceof Offline) return;
+      this.#replayTo = Math.min(this.#replayTo, this.transcript.lastSeq); // so that the failure is drawn
+      this.report(error);
+    });
+  }
+
+  async #attach() {
     const at = await this.call("thread/attach", { since_seq: this.transcript.lastSeq });
     this.workspace = at.workspace;
     this.#takeMode(at.last_seq, at.mode, at.approval_mode);

@@ -48,7 +48,7 @@ function undo(_, thread, turns) {
   return thread.submit({ kind: "undo", turns: Number(turns || 1) });
 }
 
-/** @type {OwnVerb["run"]} */
+/** @type {(app: App, thread: Thread, format: string) => Promise<void>} */
 async function download(_, thread, format) {
   const { content } = await thread.call("thread/export", { format: format || "markdown" });
   const href = URL.createObjectURL(new Blob([content], { type: "text/plain" }));

@@ -24,7 +24,7 @@ const verbs = {
   async open(/** @type {string} */ address) {
     await page?.context().close();
     const context = await browser.newContext({ viewport: { width: 1280, height: 800 }, reducedMotion: "reduce" });
-    context.setDefaultTimeout(60_000);
+    context.setDefaultTimeout(20_000);
     context.on("request", (request) => new URL(request.url()).origin === new URL(address).origin || faults.push("fetched " + request.url()));
     page = await context.newPage();
     page.on("pageerror", (error) => faults.push(String(error.stack)));
@@ -32,6 +32,7 @@ const verbs = {
     await page.goto(address);
   },
   faults: () => faults.splice(0),
+  shown: () => page?.evaluate("document.body.innerText").catch(String),
   reload: async () => void (await page.reload()),
   see: (selector, text) => find(selector, text).first().waitFor(),
   gone: (selector, text) => find(selector, text).first().waitFor({ state: "hidden" }),
@@ -52,7 +53,7 @@ for await (const line of createInterface({ input: process.stdin })) {
   try {
     console.log(JSON.stringify({ value: await verbs[verb](...args) }));
   } catch (error) {
-    const shown = await page?.locator("body").innerText().catch(() => "");
+    const shown = await verbs.shown();
     console.log(JSON.stringify({ error: `${error}\nfaults: ${faults.join("\n")}\nthe page shows:\n${shown}` }));
   }
 }
