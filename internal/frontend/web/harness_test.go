@@ -172,3 +172,8 @@ func waitForOps(p page, n int) {
 		coretest.Await[protocol.OpAccepted](s)
 	}
 }
+
+func (p page) draft() string {
+	p.T.Helper()
+	return ask[string](p, "evaluate", `document.getElementById("draft").value`)
+}

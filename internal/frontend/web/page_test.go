@@ -31,6 +31,7 @@ func TestPage(t *testing.T) {
 		"commands":           commandsOfPacks,
 		"through a tunnel":   throughATunnel,
 		"long work":          longWork,
+		"undo":               undoAndRedo,
 	} {
 		t.Run(name, func(t *testing.T) { scenario(t, browser) })
 	}
@@ -83,7 +84,7 @@ func firstSitting(t *testing.T, browser *chromium) {
 	p.rests("three.")
 	p.equal("the transcript", p.texts(".message-block, .reply-block, .call strong, .call del, .call ins, .problem-block"),
 		[]string{"Fix the typo.", "read", "Fixing it.", "edit", "helo", "hello", "One, two, three."})
-	p.equal("the draft", ask[string](p, "evaluate", `document.getElementById("draft").value`), "half a thought")
+	p.equal("the draft", p.draft(), "half a thought")
 	p.equal("model requests", len(w.Model.Requests()), 3)
 	p.sees("#thread-list [aria-current]", "Fix the typo.")
 }
@@ -194,7 +195,7 @@ func steerAndStop(t *testing.T, browser *chromium) {
 	p.rests("Next turn.")
 	p.equal("the transcript", p.texts(".message-block p, .reply-block"), []string{"go", "Starting.", "go left", "Turning left.", "afterwards", "Next turn."})
 	p.sees(".note-block", "Interrupted.")
-	p.equal("the dropped steer", ask[string](p, "evaluate", `document.getElementById("draft").value`), "too late")
+	p.equal("the dropped steer", p.draft(), "too late")
 }
 
 const deployCommand = `
@@ -217,11 +218,12 @@ func commandsOfPacks(t *testing.T, browser *chromium) {
 	p.sees("#question:focus", "plugin.json")
 	p.picture("trust")
 	p.do("press", "y")
-	p.do("gone", "#question")
+	p.sees(".note-block", "is now trusted")
+	p.sees("#draft:focus", "")
 
 	p.enters("/deploi")
 	p.sees(".problem-block", "Did you mean /deploy?")
-	p.do("press", "Control+a")
+	p.do("press", "ControlOrMeta+a")
 	p.do("insert", "/de")
 	p.sees("#completions li", "/deploy")
 	p.do("press", "Enter")

@@ -26,7 +26,7 @@ type ThreadEvent =
   | { event: "route_changed" }
   | { event: "goal_updated"; snapshot: Goal }
   | { event: "plan_updated"; plan: Plan }
-  | { event: "leaf_moved"; entry_id: string }
+  | ({ event: "leaf_moved"; op_id: string } & Rewind)
   | { event: "status" | "compaction_started" | "compaction_completed" | "compaction_failed" | "compaction_cancelled"; message: string };
 
 interface Op {
@@ -102,6 +102,18 @@ interface Trust {
   files: { path: string; state: string }[];
 }
 
+interface Rewind {
+  redo?: boolean;
+  turns: number;
+  from_seq: number;
+  message: string;
+  conversation: boolean;
+  files: { path: string; action: "restore" | "remove" | "recreate"; conflict?: boolean; patch?: string }[];
+  uncovered: { path: string; reason: string }[];
+  omitted?: number;
+  unfinished?: boolean;
+}
+
 interface Verb {
   verb: string;
   description?: string;
@@ -169,14 +181,25 @@ interface MarkdownNode {
   children?: MarkdownNode[];
 }
 
+// A question of the page's own. Its answer is a key.
+
+interface Prompt {
+  title: string;
+  remark?: string;
+  lines: string[];
+  /** Labels by key. The first is the one to suggest. */
+  answers: Record<string, string>;
+}
+
 // What a transcript is made of. A block is replaced, never changed, so a view can tell what is new.
 
-type Block = { key: number } & (
+type Block = Content & { key: number };
+
+type Content =
   | { kind: "message"; text: string; label: string }
   | { kind: "reply" | "thought"; text: string; seq: number }
   | { kind: "note" | "problem"; text: string }
-  | Call
-);
+  | Call;
 
 interface Call {
   kind: "call";

@@ -50,8 +50,6 @@ func longWork(t *testing.T, browser *chromium) {
 	p.enters("Why do workers hang after an outage?")
 	p.rests("without a limit")
 	p.enters("/goal Retries never wait over 30 seconds")
-	p.sees("#picker-rows li", "Retries never wait")
-	p.do("press", "Enter")
 
 	p.sees("#question:focus", "retry.go")
 	p.sees("#goal", "active")
@@ -84,4 +82,39 @@ func longWork(t *testing.T, browser *chromium) {
 	p.do("press", "Enter")
 	p.rests("It fetches feeds")
 	p.equal("the other thread", p.texts(".message-block"), []string{"What does this service do?"})
+}
+
+func undoAndRedo(t *testing.T, browser *chromium) {
+	w := coretest.NewWorld(t, fake.Say("Hello."), fake.Call("write", `{"path":"notes","content":"theirs\n"}`), fake.Say("Written."))
+	p := browser.start(w)
+	p.enters("hi")
+	p.rests("Hello.")
+	p.enters("write notes")
+	p.rests("Written.")
+
+	p.do("click", "#undo")
+	p.sees("#question:focus", "remove notes")
+	p.do("press", "y")
+	p.sees(".note-block", "Undid the turn “write notes”.")
+	p.equal("the file after undo", w.Read("notes"), "")
+	p.do("reload")
+	p.rests("Hello.")
+	p.equal("after undo", p.texts(".message-block, .reply-block, .call"), []string{"hi", "Hello."})
+	p.equal("the draft", p.draft(), "write notes")
+
+	w.Write("notes", "mine\n")
+	p.do("press", "ControlOrMeta+a")
+	p.enters("/redo")
+	p.sees("#question", "may hold your own edits")
+	p.picture("conflict")
+	p.do("click", "#question button", "Overwrite")
+	p.rests("Written.")
+	p.equal("after redo", p.texts(".message-block, .reply-block"), []string{"hi", "Hello.", "write notes", "Written."})
+	p.equal("the file after redo", w.Read("notes"), "theirs\n")
+	p.enters("/diff")
+	p.sees(".call:has(ins)", "added")
+
+	p.enters("/delete")
+	p.do("click", "#question button", "Delete")
+	p.sees("#thread-list", "No threads yet.")
 }

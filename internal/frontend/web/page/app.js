@@ -2,7 +2,7 @@
 
 import { Composer } from "./composer.js";
 import { drawDetails } from "./details.js";
-import { fill, h, part, redraw, set, threadAddress } from "./dom.js";
+import { h, part, redraw, set, threadAddress } from "./dom.js";
 import { Log } from "./log.js";
 import { Picker } from "./picker.js";
 import { Question } from "./question.js";
@@ -17,6 +17,12 @@ import { OWN_VERBS } from "./verbs.js";
 const COMMAND = /^\/([\p{L}\p{M}\p{N}_.:-]{1,64})(?:\s+(.*))?$/su;
 
 export const newThreadID = () => "thread-" + crypto.randomUUID();
+
+/**
+ * Sets a part's text only if it differs, or a screen reader would repeat it at every frame.
+ * @type {(id: string, text: string) => void}
+ */
+const label = (id, text) => redraw(part(id), text, () => [text]);
 
 export class App {
   #session;
@@ -63,7 +69,7 @@ export class App {
    */
   enter(threadID) {
     if (threadID === this.#thread.id) return;
-    this.#thread.onchange = () => {};
+    this.#thread.onchange = this.#thread.onrewind = () => {};
     this.#thread.call("thread/detach").catch(() => {}); // a lost connection has done it
     this.#thread = this.#open(threadID);
     this.connectionChanged();
@@ -92,6 +98,11 @@ export class App {
     ({ threads: this.#sidebar, details: part("details"), "": this.#composer })[name].focus();
   }
 
+  /** @param {string} text */
+  suggest(text) {
+    this.#composer.suggest(text);
+  }
+
   /** @param {string} threadID */
   #open(threadID) {
     const thread = new Thread(this.#session, threadID, OWN_VERBS.map(({ verb }) => verb));
@@ -108,7 +119,10 @@ export class App {
     mode.onchange = posture.onchange = () => this.#thread.changeMode(mode.value, posture.value);
     part("stop").onclick = () => this.#stop();
     part("new-thread").onclick = () => this.#run("new");
-    part("undo").onclick = () => this.#run("undo");
+    part("undo").onclick = () => {
+      this.#composer.focus(); // from where the question takes the keyboard
+      this.#run("undo");
+    };
     part("model").onclick = () => this.#run(this.#thread.listing?.needs_connection ? "connect" : "model");
     part("show-threads").onclick = () => this.openDrawer("threads");
     part("show-details").onclick = () => this.openDrawer("details");
@@ -137,26 +151,29 @@ export class App {
    */
   async #accept({ text, images }, queue, giveBack) {
     const thread = this.#thread;
+    const urls = images.map(({ url }) => url);
     const [, verb, remainder] = COMMAND.exec(text.trimEnd()) ?? [];
     this.#log.follow();
     await this.#attached;
     if (verb) {
-      await this.#run(verb, remainder, giveBack, (message) => ({ ...message, images: images.map(({ url }) => url) }), queue);
+      await this.#run(verb, remainder, { giveBack, queue, images: urls });
     } else if (/^!\s*\S/.test(text)) {
       await thread.submit({ kind: "run_shell_command", command: text.slice(1).trim() }).catch((error) => (giveBack(), thread.report(error)));
     } else if (thread.listing?.needs_connection) {
       giveBack();
       await this.#run("connect");
     } else {
-      await thread.say({ content: text, images: images.map(({ url }) => url) }, queue, giveBack);
+      await thread.say({ content: text, images: urls }, queue, giveBack);
     }
   }
 
   /**
    * Runs a slash command.
    * @param {string} verb
+   * @param {string} [remainder]
+   * @param {{giveBack?: () => void, queue?: boolean, images?: string[]}} [draft] how it was typed, if it was
    */
-  async #run(verb, remainder = "", giveBack = () => {}, complete = (/** @type {Message} */ message) => message, queue = false) {
+  async #run(verb, remainder = "", { giveBack = () => {}, queue = false, images } = {}) {
     const thread = this.#thread;
     try {
       const own = OWN_VERBS.find((v) => v.verb === verb.toLowerCase());
@@ -164,7 +181,7 @@ export class App {
       await thread.tellMode();
       const { error, message } = await this.#picker.run(thread.scope, verb, remainder);
       if (error) throw new Error(error);
-      await (message ? thread.say(complete(message), queue, giveBack) : thread.refreshListing());
+      await (message ? thread.say({ ...message, images }, queue, giveBack) : thread.refreshListing());
     } catch (error) {
       giveBack();
       thread.report(error);
@@ -189,11 +206,11 @@ export class App {
   #draw() {
     const thread = this.#thread;
     const { transcript, replayed, title } = thread;
-    fill(part("activity"), this.#activity() || null);
+    label("activity", this.#activity());
     this.#question.draw(thread);
     if (!replayed) return;
-    fill(part("title"), title || "New thread");
-    fill(part("workspace"), thread.workspace);
+    label("title", title || "New thread");
+    label("workspace", thread.workspace);
     part("welcome").hidden = transcript.blocks.some(({ kind }) => kind === "message" || kind === "call");
     this.#log.draw(transcript.blocks);
     this.#drawControls();
@@ -209,8 +226,9 @@ export class App {
     part("mode", HTMLSelectElement).value = mode;
     part("posture", HTMLSelectElement).value = posture;
     part("composer").classList.toggle("unguarded", mode === "yolo" || posture === "bypass");
-    fill(part("model"), listing?.needs_connection ? "Connect a model" : listing?.keys?.model || "Model").classList.toggle("accent", listing?.needs_connection === true);
-    fill(part("send"), steering ? "Steer" : "Send");
+    label("model", listing?.needs_connection ? "Connect a model" : listing?.keys?.model || "Model");
+    part("model").classList.toggle("accent", listing?.needs_connection === true);
+    label("send", steering ? "Steer" : "Send");
     part("stop").hidden = !transcript.busy;
     part("undo").hidden = transcript.busy || !transcript.blocks.some(({ kind }) => kind === "message");
     set(part("draft", HTMLTextAreaElement), { placeholder: steering ? "Steer this turn, or Alt+Enter to queue the next" : "Ask anything" });

@@ -23,7 +23,7 @@ export function drawCall(call) {
     set(h("span.mark", MARKS[state]), { role: "img", ariaLabel: state }),
     h("strong", byUser ? "!" : reveal(call.tool)),
     h("span.subject", reveal(subjectOf(call.input).slice(0, 400))),
-    h("span.facts", diff ? diffStat(diff) : state === "done" && output && count(output.split("\n").length, "line")),
+    h("span.facts", diff ? diffStat(diff) : state === "done" && output.includes("\n") && count(output.split("\n").length, "line")),
   );
   const element = fill(set(document.createElement("details"), { className: `call ${state}` }), summary);
   // Most calls are never opened, so their bodies are built on demand.

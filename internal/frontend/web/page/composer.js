@@ -49,6 +49,14 @@ export class Composer {
     this.#put({ text: sessionStorage.getItem(draftKey(threadID)) ?? "", images: [] });
   }
 
+  /**
+   * Offers text to be edited, unless the user has begun something else.
+   * @param {string} text
+   */
+  suggest(text) {
+    if (this.#field.value === "") this.#put({ text, images: this.#images });
+  }
+
   /** @param {KeyboardEvent} event */
   #key(event) {
     const { key, shiftKey, altKey, isComposing } = event;
@@ -59,7 +67,7 @@ export class Composer {
       this.#send(altKey);
     } else if (key === "ArrowUp" && this.#field.value === "") {
       event.preventDefault();
-      this.#put({ text: this.#lastSent, images: this.#images });
+      this.suggest(this.#lastSent);
     }
   }
 

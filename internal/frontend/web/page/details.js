@@ -39,12 +39,12 @@ function drawGoal(goal, busy, action) {
     h("p", goal.objective),
     goal.check && h("p.faint", "Check: ", h("code", goal.check)),
     remark && h("p.faint", remark),
-    h("p.faint", budget ? `${tokens(used)} of ${tokens(budget)} tokens` : `${tokens(used)} tokens`),
+    (used > 0 || budget !== null) && h("p.faint", budget ? `${tokens(used)} of ${tokens(budget)} tokens` : `${tokens(used)} tokens`),
     h(
       "div.bar",
       status === "active" && action("Pause", "goal/pause"),
       status !== "complete" && !(status === "active" && busy) && action("Resume", "goal/resume"),
-      action("Clear", "goal/clear", "quiet"),
+      action("Clear", "goal/clear"),
     ),
   ];
 }
@@ -59,7 +59,7 @@ function drawPlan({ steps, proposed }, busy, action) {
   return [
     h("h2", "Plan", h("span.status", proposed ? "proposed" : `${done} of ${steps.length}`)),
     h("ol.steps", ...steps.map(({ step, status }) => h(`li.${status}`, set(h("i"), { role: "img", ariaLabel: status.replace("_", " ") }), step))),
-    !busy && h("div.bar", proposed && action("Approve", "plan/approve", "primary"), action("Clear", "plan/clear", "quiet")),
+    !busy && h("div.bar", proposed && action("Approve", "plan/approve", "primary"), action("Clear", "plan/clear")),
   ];
 }
 

@@ -49,5 +49,25 @@ export const baseName = (path) => path.split(/[\\/]/).findLast(Boolean) ?? path;
  */
 export const fields = (input) => (typeof input === "object" ? { ...input } : { input });
 
+/**
+ * Names what an undo takes back.
+ * @param {Rewind} rewind
+ */
+export const rewindSubject = ({ turns, message, conversation }) =>
+  `${conversation ? "" : "the files of "}${turns > 1 ? `${turns} turns, from` : "the turn"} “${message}”`;
+
+/**
+ * Says what an undo does to each path.
+ * @param {Rewind} rewind
+ */
+export function rewindLines({ files, uncovered, omitted }) {
+  const oneLine = (/** @type {string} */ path) => reveal(path).replaceAll("\n", "\\n");
+  return [
+    ...files.map(({ action, path, conflict }) => `${action} ${oneLine(path)}${conflict ? " (may hold your own edits)" : ""}`),
+    ...uncovered.map(({ path, reason }) => `leave ${oneLine(path)} (${reason})`),
+    ...(omitted ? [`and ${omitted} more`] : []),
+  ];
+}
+
 /** @param {unknown} error */
 export const explain = (error) => (error instanceof Error ? error.message : String(error));

@@ -1,4 +1,4 @@
-// The card above the composer, for an approval or for trusting a workspace.
+// The card above the composer, for an approval or for a question of the page's own.
 
 import { drawDiff, parseDiff } from "./diff.js";
 import { button, fill, h, part, set } from "./dom.js";
@@ -16,7 +16,7 @@ const SETTLE_MS = 600;
 export class Question {
   #card = part("question");
   #draft = part("draft", HTMLTextAreaElement);
-  /** @type {Approval | Trust | null} */
+  /** @type {Approval | Prompt | null} */
   #subject = null;
   /** @type {Answer[]} */
   #answers = [];
@@ -37,14 +37,14 @@ export class Question {
 
   /** @param {Thread} thread */
   draw(thread) {
-    const subject = thread.replayed ? (thread.transcript.approval ?? thread.untrusted) : null;
+    const subject = thread.replayed ? (thread.transcript.approval ?? thread.prompt) : null;
     if (subject === this.#subject) return;
     // A key meant for one question must not answer the next.
     if (this.#card.contains(document.activeElement)) this.#draft.focus();
     this.#subject = subject;
     this.#card.hidden = !subject;
     if (!subject) this.#show("", [], []);
-    else if ("hash" in subject) this.#showTrust(thread, subject);
+    else if ("answer" in subject) this.#showPrompt(subject);
     else this.#showApproval(thread, subject);
     this.#settle();
   }
@@ -79,9 +79,11 @@ export class Question {
       thread.submit({ kind: "approval_decision", id, decision, reason }).catch((error) => {
         if (!(error instanceof Refusal && error.code === "not_pending")) thread.report(error); // or else another client was first
       });
-    const always = () => thread.allowAlways(rules).then(() => decide("approved"), thread.report);
+    const save = { workspace: thread.workspace, list: "allow", rules };
+    const always = () => thread.session.call("permissions/add", save).then(() => decide("approved"), thread.report);
     const scope = rules.map(({ tool, command, path }) => (command ? `${command} …` : [tool, path].filter(Boolean).join(" "))).join(", ");
-    this.#show(`Allow ${reveal(approval.tool_name)}?`, [...approvalBody(approval), scope && h("p.faint", `“Always” saves: ${reveal(scope)}`)], [
+    const body = [...approvalBody(approval, thread.workspace), scope && h("p.faint", `“Always” saves: ${reveal(scope)}`)];
+    this.#show(`Allow ${reveal(approval.tool_name)}?`, body, [
       { key: "y", label: "Allow", choose: () => decide("approved") },
       { key: "s", label: "For this session", choose: () => decide("approved_for_session") },
       ...(scope ? [{ key: "a", label: "Always", title: "In this project", choose: always }] : []),
@@ -111,27 +113,21 @@ export class Question {
     reason.focus();
   }
 
-  /**
-   * @param {Thread} thread
-   * @param {Trust} trust
-   */
-  #showTrust(thread, trust) {
-    const warning = "These files can run code, widen permissions or change the provider. Trust them only if you know where they came from.";
-    const files = trust.files.map(({ path, state }) => `${reveal(path)}  (${state})`).join("\n");
-    this.#show("Trust this workspace's config?", [h("p.faint", warning), h("pre", files)], [
-      { key: "n", label: "Ignore them", choose: () => thread.decideTrust(trust, false).catch(thread.report) },
-      { key: "y", label: "Trust them until they change", choose: () => thread.decideTrust(trust, true).catch(thread.report) },
-    ]);
+  /** @param {NonNullable<Thread["prompt"]>} prompt */
+  #showPrompt({ title, remark, lines, answers, answer }) {
+    const body = [remark && h("p.faint", remark), lines.length > 0 && h("pre", lines.join("\n"))];
+    this.#show(title, body, Object.entries(answers).map(([key, label]) => ({ key, label, choose: () => answer(key) })));
   }
 }
 
 /**
  * Shows the diff, the command or else the arguments, dropping nothing.
  * @param {Approval} approval
+ * @param {string} workspace
  * @returns {Child[]}
  */
-function approvalBody({ tool_name, description, input, reason, diff }) {
-  const why = reason && h("p.faint", reveal(reason));
+function approvalBody({ tool_name, description, input, reason, diff }, workspace) {
+  const why = reason && h("p.faint", reveal(reason.replaceAll(` ${workspace}/`, " ./")));
   if (diff) return [h("p", reveal(description)), why, drawDiff(parseDiff(diff))];
   const { command, ...rest } = fields(input);
   if (tool_name !== "bash" || typeof command !== "string") return [h("p", reveal(description)), why, h("pre", reveal(JSON.stringify(input, null, 2)))];

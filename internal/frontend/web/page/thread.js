@@ -3,6 +3,7 @@
 import { explain } from "./format.js";
 import { Offline, post, Refusal } from "./server.js";
 import { Transcript } from "./transcript.js";
+import { reviewTrust } from "./trust.js";
 
 /** @import { Session } from "./server.js" */
 
@@ -10,9 +11,6 @@ import { Transcript } from "./transcript.js";
  * A message that the thread has yet to show, and how to return it to the composer.
  * @typedef {{content: string, steer: boolean, giveBack: () => void}} Outgoing
  */
-
-/** The project key that holds the hash of files that the user chose not to trust. */
-const TRUST_DECLINED = "trust-declined";
 
 export class Thread {
   transcript = new Transcript();
@@ -24,13 +22,14 @@ export class Thread {
   listing = null;
   /** @type {ThreadUsage | null} */
   usage = null;
-  /** Set while the user is to be asked about the workspace's config. @type {Trust | null} */
-  untrusted = null;
+  /** The page's own open question. @type {(Prompt & {answer: (key: string) => void}) | null} */
+  prompt = null;
   /** By op id. @type {Map<string, Outgoing>} */
   outbox = new Map();
   onchange = () => {};
+  /** Told of each undo or redo as it happens. @type {(rewind: Rewind & {op_id: string}) => void} */
+  onrewind = () => {};
 
-  #session;
   #reserved;
   /** The last event that was stored when the page first attached. */
   #replayTo = Infinity;
@@ -46,7 +45,7 @@ export class Thread {
    * @param {string[]} reserved the page's own verbs
    */
   constructor(session, id, reserved) {
-    this.#session = session;
+    this.session = session;
     this.id = id;
     this.#reserved = reserved;
   }
@@ -65,7 +64,7 @@ export class Thread {
    * @param {object} [params]
    */
   call(method, params) {
-    return this.#session.call(method, { thread_id: this.id, ...params });
+    return this.session.call(method, { thread_id: this.id, ...params });
   }
 
   /** Follows the thread from the last event seen. Call it on each new connection. */
@@ -81,14 +80,22 @@ export class Thread {
     const at = await this.call("thread/attach", { since_seq: this.transcript.lastSeq });
     this.workspace = at.workspace;
     this.#takeMode(at.last_seq, at.mode, at.approval_mode);
-    const config = await this.#session.call("config/get", { workspace: this.workspace }).catch(this.report);
-    if (at.last_seq <= 1 && config?.mode && config.mode !== this.mode) {
+    this.#replayTo = Math.min(this.#replayTo, at.last_seq);
+    await Promise.all([this.refreshListing(), at.last_seq > 0 && this.refreshSummary()]);
+    await reviewTrust(this, false);
+  }
+
+  /**
+   * Gives a thread that has had no op the config's mode.
+   * @param {boolean} notices also show what is wrong with the config
+   */
+  async readConfig(notices) {
+    const config = await this.session.call("config/get", { workspace: this.workspace });
+    if (this.#modeSeq <= 1 && this.transcript.lastSeq <= 1 && config.mode && config.mode !== this.mode) {
       this.mode = config.mode;
       this.#modeOwed = true;
     }
-    this.#replayTo = Math.min(this.#replayTo, at.last_seq);
-    await Promise.all([this.refreshListing(), this.reviewTrust(false), at.last_seq > 0 && this.refreshSummary()]);
-    this.#notice(config?.notices ?? []);
+    this.#notice((notices && config.notices) || []);
   }
 
   /** @param {Envelope} envelope */
@@ -117,7 +124,9 @@ export class Thread {
       case "turn_usage":
       case "turn_complete":
       case "compaction_completed":
+        return this.refreshSummary();
       case "leaf_moved":
+        this.onrewind(e);
         return this.refreshSummary();
     }
   }
@@ -155,7 +164,7 @@ export class Thread {
    * @param {string} [opID]
    */
   submit(op, opID = "op-" + crypto.randomUUID()) {
-    return this.#session.insist("thread/submit", { op_id: opID, thread_id: this.id, session_id: this.#session.id, op });
+    return this.session.insist("thread/submit", { op_id: opID, thread_id: this.id, session_id: this.session.id, op });
   }
 
   /**
@@ -221,31 +230,22 @@ export class Thread {
     Object.assign(this, { mode, posture });
   }
 
-  /** @param {boolean} again ask even about files that the user has turned down */
-  async reviewTrust(again) {
-    /** @type {Trust} */
-    const trust = await this.#session.call("trust/status", { workspace: this.workspace });
-    if (!trust.trusted) await this.refreshListing();
-    this.untrusted = trust.trusted || (!again && this.listing?.keys?.[TRUST_DECLINED] === trust.hash) ? null : trust;
-    if (again && trust.trusted) this.transcript.note("Nothing in this workspace is waiting to be trusted.");
-    this.onchange();
-  }
-
   /**
-   * @param {Trust} trust
-   * @param {boolean} granted
+   * Puts a question to the user. It replaces an open one, whose answer is then "".
+   * @param {Prompt} prompt
+   * @returns {Promise<string>} the key of the answer
    */
-  async decideTrust({ hash }, granted) {
-    await (granted
-      ? this.#session.call("trust/grant", { workspace: this.workspace, hash })
-      : this.call("kv/set", { scope: "project", key: TRUST_DECLINED, value: hash }));
-    this.untrusted = null;
-    await this.refreshListing();
-  }
-
-  /** @param {Approval["rules"]} rules */
-  allowAlways(rules) {
-    return this.#session.call("permissions/add", { workspace: this.workspace, list: "allow", rules });
+  ask(prompt) {
+    this.prompt?.answer("");
+    return new Promise((resolve) => {
+      const answer = (/** @type {string} */ key) => {
+        this.prompt = null;
+        this.onchange();
+        resolve(key);
+      };
+      this.prompt = { ...prompt, answer };
+      this.onchange();
+    });
   }
 
   /** Shows a failure in the transcript. @param {unknown} error */

@@ -1,14 +1,14 @@
 // A thread's events, reduced to what the page shows. The same events give the
 // same state whether they arrive live or are replayed.
 
-import { count } from "./format.js";
+import { count, rewindLines, rewindSubject } from "./format.js";
 
 /** How much of a running tool's latest output is kept. */
 const LIVE_OUTPUT = 4096;
 
 /** A refusal is the business of whoever sent the op. */
 const REFUSALS = new Set([
-  "invalid_op", "op_id_conflict", "queue_full", "no_active_turn", "no_goal", "not_pending", "thread_busy", "shutting_down", "unsupported",
+  "invalid_op", "op_id_conflict", "queue_full", "no_active_turn", "no_goal", "not_pending", "thread_busy", "shutting_down",
 ]);
 
 export class Transcript {
@@ -28,6 +28,10 @@ export class Transcript {
   #lastKey = 0;
   /** The key of the reply or thought that is arriving. */
   #streaming = 0;
+  /** For the seq of each turn_started, the last key before the turn. @type {Map<number, number>} */
+  #turnStarts = new Map();
+  /** The blocks that each undo took out, for a redo to put back. @type {Block[][]} */
+  #undone = [];
 
   get busy() {
     return this.turn !== null || this.compacting;
@@ -45,12 +49,23 @@ export class Transcript {
     return true;
   }
 
+  /** @param {Content} content */
+  add(content) {
+    this.blocks.push({ ...content, key: ++this.#lastKey });
+  }
+
   /**
    * @param {string} text
    * @param {"note" | "problem"} [kind]
    */
   note(text, kind = "note") {
-    this.blocks.push({ key: ++this.#lastKey, kind, text });
+    this.add({ kind, text });
+  }
+
+  /** What the user said to begin the turns that were last undone. */
+  get undoneMessage() {
+    const first = this.#undone.at(-1)?.find(({ kind }) => kind === "message");
+    return first?.kind === "message" && first.label === "" ? first.text : "";
   }
 
   /**
@@ -61,6 +76,7 @@ export class Transcript {
     switch (e.event) {
       case "turn_started":
         this.turn = { prompted: false, failed: false };
+        this.#turnStarts.set(seq, this.#lastKey);
         break;
       case "turn_complete":
         if (this.turn?.prompted && e.status === "interrupted") this.note("Interrupted.");
@@ -83,8 +99,7 @@ export class Transcript {
         break;
       case "tool_call_started":
         this.#streaming = 0;
-        this.blocks.push({ key: ++this.#lastKey, kind: "call", id: e.tool_call_id, tool: e.tool_name, input: e.input, output: "" });
-        break;
+        return this.add({ kind: "call", id: e.tool_call_id, tool: e.tool_name, input: e.input, output: "" });
       case "exec_command_output_delta":
         return this.#changeCall(e.tool_call_id, (call) => ({ output: (call.output + e.delta).slice(-LIVE_OUTPUT) }));
       case "subagent_progress":
@@ -112,6 +127,8 @@ export class Transcript {
       case "compaction_failed":
         this.compacting = false;
         return this.note(e.message, e.event === "compaction_failed" ? "problem" : "note");
+      case "leaf_moved":
+        return this.#rewind(e);
       case "status":
         return this.note(e.message);
       case "error":
@@ -125,7 +142,7 @@ export class Transcript {
    */
   #addMessage(text, labels) {
     this.#streaming = 0;
-    this.blocks.push({ key: ++this.#lastKey, kind: "message", text, label: labels.filter(Boolean).join(" · ") });
+    this.add({ kind: "message", text, label: labels.filter(Boolean).join(" · ") });
     if (this.turn) this.turn.prompted = true;
   }
 
@@ -140,8 +157,8 @@ export class Transcript {
     if (open?.kind === kind) {
       this.blocks[i] = { ...open, text: open.text + delta };
     } else {
-      this.#streaming = ++this.#lastKey;
-      this.blocks.push({ key: this.#streaming, kind, text: delta, seq });
+      this.add({ kind, text: delta, seq });
+      this.#streaming = this.#lastKey;
     }
   }
 
@@ -153,6 +170,17 @@ export class Transcript {
     const i = this.blocks.findLastIndex((block) => block.kind === "call" && block.id === id);
     const call = this.blocks[i];
     if (call?.kind === "call") this.blocks[i] = { ...call, ...change(call) };
+  }
+
+  /** @param {Rewind} rewind */
+  #rewind(rewind) {
+    if (rewind.redo) {
+      this.blocks = [...this.blocks, ...(this.#undone.pop() ?? [])].sort((a, b) => a.key - b.key);
+    } else {
+      const lastKept = rewind.conversation ? (this.#turnStarts.get(rewind.from_seq) ?? Infinity) : Infinity;
+      this.#undone.push(this.blocks.splice(this.blocks.findLastIndex(({ key }) => key <= lastKept) + 1));
+    }
+    this.note([`${rewind.redo ? "Redid" : "Undid"} ${rewindSubject(rewind)}.`, ...rewindLines(rewind)].join("\n"));
   }
 
   /**

@@ -1,10 +1,13 @@
 // The page's own slash commands. Every other one comes from a pack or a Markdown file.
 
 import { set } from "./dom.js";
+import { reviewTrust } from "./trust.js";
+import { redo, showDiff, undo } from "./undo.js";
 
 /** @import { App } from "./app.js" */
 /** @import { Thread } from "./thread.js" */
 
+/** @typedef {(app: App, thread: Thread, remainder: string) => Promise<void>} Run */
 /** @typedef {Verb & {run: (app: App, thread: Thread, remainder: string) => unknown}} OwnVerb */
 
 const KEYS = `Enter sends, and during a turn steers it. Alt+Enter queues for the next turn.
@@ -19,9 +22,12 @@ export const OWN_VERBS = [
   { verb: "new", description: "Start a new thread", run: (app) => app.newThread() },
   { verb: "resume", description: "Go back to an earlier thread", run: (app) => app.openDrawer("threads") },
   { verb: "usage", description: "Show tokens, cache hits and cost by turn", run: (app) => app.openDrawer("details") },
-  { verb: "trust", description: "Review this workspace's config", run: (_, thread) => thread.reviewTrust(true) },
-  { verb: "redo", description: "Take back the last undo", run: (_, thread) => thread.submit({ kind: "redo" }) },
-  { verb: "undo", argument_hint: "[turns]", description: "Take back the last turn and its changes to files", run: undo },
+  { verb: "trust", description: "Review this workspace's config", run: (_, thread) => reviewTrust(thread, true) },
+  { verb: "redo", description: "Take back the last undo", run: redo },
+  { verb: "undo", argument_hint: "[turns] [files|conversation]", description: "Take back the last turn and its changes to files", run: undo },
+  { verb: "diff", argument_hint: "[turns]", description: "Show what this thread has changed", run: showDiff },
+  { verb: "delete", description: "Delete this thread", run: remove },
+  { verb: "effort", argument_hint: "<level>", description: "Choose how hard the model thinks", run: setEffort },
   { verb: "export", argument_hint: "[jsonl]", description: "Download this thread as Markdown or JSON lines", run: download },
   {
     verb: "compact",
@@ -42,13 +48,24 @@ export const OWN_VERBS = [
   },
 ];
 
-/** @type {OwnVerb["run"]} */
-function undo(_, thread, turns) {
-  if (!/^\d{0,6}$/.test(turns)) throw new Error("/undo takes a number of turns, as in /undo 2.");
-  return thread.submit({ kind: "undo", turns: Number(turns || 1) });
+const EFFORTS = ["default", "none", "minimal", "low", "medium", "high", "xhigh", "max"];
+
+/** @type {Run} */
+async function setEffort(_, thread, level) {
+  if (!EFFORTS.includes(level)) throw new Error(`/effort takes one of ${EFFORTS.join(", ")}.`);
+  await (level === "default" ? thread.call("kv/clear", { key: "effort" }) : thread.call("kv/set", { key: "effort", value: level }));
+  thread.transcript.note(`Reasoning effort: ${level}.`);
 }
 
-/** @type {(app: App, thread: Thread, format: string) => Promise<void>} */
+/** @type {Run} */
+async function remove(app, thread) {
+  const remark = "Its files stay as they are. This cannot be undone.";
+  if ((await thread.ask({ title: "Delete this thread?", remark, lines: [], answers: { esc: "Keep it", y: "Delete" } })) !== "y") return;
+  await thread.call("thread/delete");
+  await app.newThread();
+}
+
+/** @type {Run} */
 async function download(_, thread, format) {
   const { content } = await thread.call("thread/export", { format: format || "markdown" });
   const href = URL.createObjectURL(new Blob([content], { type: "text/plain" }));

@@ -45,7 +45,7 @@ const verbs = {
   cookies: () => page.context().cookies(),
   resize: (width, height) => page.setViewportSize({ width, height }),
   scheme: (colorScheme) => page.emulateMedia({ colorScheme }),
-  screenshot: async (path) => void (await page.screenshot({ path })),
+  screenshot: async (path) => void (await page.screenshot({ path, animations: "disabled" })),
 };
 
 for await (const line of createInterface({ input: process.stdin })) {

@@ -1,0 +1,69 @@
+// /undo, /redo and /diff.
+
+import { rewindLines, rewindSubject } from "./format.js";
+
+/** @import { Thread } from "./thread.js" */
+/** @import { Run } from "./verbs.js" */
+
+/** @type {Run} */
+export async function undo(app, thread, remainder) {
+  const op = { kind: "undo", turns: 1, files: true, conversation: true };
+  for (const word of remainder.split(/\s+/).filter(Boolean)) {
+    if (/^[1-9]\d{0,5}$/.test(word)) op.turns = Number(word);
+    else if (word === "files" || word === "conversation") Object.assign(op, { files: word === "files", conversation: word !== "files" });
+    else throw new Error("/undo takes a number of turns, and files or conversation to undo that alone.");
+  }
+  needIdle(thread);
+  const opID = "op-" + crypto.randomUUID();
+  thread.onrewind = ({ op_id }) => op_id === opID && app.suggest(thread.transcript.undoneMessage);
+  if (!op.files) return thread.submit(op, opID);
+  const plan = await thread.call("thread/diff", { turns: op.turns });
+  await confirm(thread, "Undo", { ...plan, conversation: op.conversation }, op, opID);
+}
+
+/** @type {Run} */
+export async function redo(_, thread) {
+  needIdle(thread);
+  await confirm(thread, "Redo", await thread.call("thread/diff", { redo: true }), { kind: "redo" });
+}
+
+/** @param {Thread} thread */
+function needIdle(thread) {
+  if (thread.transcript.busy) throw new Error("A turn is running. Let it finish, or stop it with Esc.");
+}
+
+/**
+ * Shows what will become of the files, if anything, before it submits the op.
+ * @param {Thread} thread
+ * @param {string} verb
+ * @param {Rewind} plan
+ * @param {Op} op
+ * @param {string} [opID]
+ */
+async function confirm(thread, verb, plan, op, opID) {
+  if (plan.unfinished) return thread.submit({ kind: "cancel" }); // any op lets it finish
+  if (plan.files.length === 0) return thread.submit(op, opID);
+  const { lastSeq } = thread.transcript;
+  const answer = await thread.ask({
+    title: `${verb} ${rewindSubject(plan)}?`,
+    lines: rewindLines(plan),
+    answers: plan.files[0].conflict ? { k: `${verb}, but keep my edits`, o: "Overwrite my edits", esc: "Cancel" } : { y: verb, esc: "Cancel" },
+  });
+  if (answer === "" || answer === "esc") return;
+  if (thread.transcript.lastSeq !== lastSeq) throw new Error(`The thread has moved on since; ${verb.toLowerCase()} again to see what would change.`);
+  await thread.submit({ ...op, conflicts: { k: "keep", o: "overwrite" }[answer] }, opID);
+}
+
+/** @type {Run} */
+export async function showDiff(_, thread, turns) {
+  if (!/^\d{0,6}$/.test(turns)) throw new Error("/diff takes a number of turns, or nothing for the whole thread.");
+  /** @type {Rewind} */
+  const changes = await thread.call("thread/diff", { turns: Number(turns), patch: true });
+  for (const { path, action, patch } of changes.files) {
+    const tool = { restore: "changed", remove: "added", recreate: "deleted" }[action];
+    thread.transcript.add({ kind: "call", id: "", tool, input: { path }, output: "", result: { success: true, metadata: { diff: patch } } });
+  }
+  for (const { path, reason } of changes.uncovered) thread.transcript.note(`${path} is not shown: ${reason}`);
+  if (changes.omitted) thread.transcript.note(`And ${changes.omitted} more.`);
+  if (changes.files.length + changes.uncovered.length === 0) thread.transcript.note("No file has changed.");
+}
