@@ -50,26 +50,6 @@ func (m *model) takeEdit(path, editor string, err error) {
 	m.editor.Set(strings.TrimRight(edited, "\n"))
 }
 
-// openBrowser opens an address that the picker has found to be http or https.
-func (m *model) openBrowser(address string) error {
-	args := []string{"xdg-open"}
-	switch {
-	case strings.TrimSpace(m.getenv("BROWSER")) != "":
-		args = strings.Fields(m.getenv("BROWSER"))
-	case runtime.GOOS == "darwin":
-		args = []string{"open"}
-	case runtime.GOOS == "windows":
-		args = []string{"rundll32", "url.dll,FileProtocolHandler"}
-	}
-	cmd := exec.Command(args[0], append(args[1:], address)...)
-	cmd.Env = m.opts.Environ
-	if err := cmd.Start(); err != nil {
-		return err
-	}
-	go func() { _ = cmd.Wait() }() // the address is on the screen if this fails
-	return nil
-}
-
 // copyText sets the clipboard through the terminal, which works over SSH, and
 // through the desktop's own program, for terminals that refuse.
 func (m *model) copyText(s string) {

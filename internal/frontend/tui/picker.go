@@ -8,6 +8,7 @@ import (
 	tea "charm.land/bubbletea/v2"
 
 	"github.com/reins/reins/internal/command"
+	"github.com/reins/reins/internal/frontend/browser"
 	"github.com/reins/reins/internal/frontend/tui/composer"
 	"github.com/reins/reins/internal/frontend/tui/style"
 	"github.com/reins/reins/internal/text"
@@ -36,7 +37,7 @@ func (p *picker) carryOut(m *model, effect command.Effect) {
 	p.sync()
 	if address := effect.OpenURL; address != "" {
 		lead := "· Opening this page in your browser:"
-		if m.openBrowser(address) != nil {
+		if browser.Open(address, m.opts.Environ) != nil {
 			lead = "· Open this page in a browser:"
 		}
 		// On a line of its own, the address can be clicked or copied whole.

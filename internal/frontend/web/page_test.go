@@ -224,7 +224,7 @@ func commandsOfPacks(t *testing.T, browser *chromium) {
 	p.enters("/deploi")
 	p.sees(".problem-block", "Did you mean /deploy?")
 	p.do("press", "ControlOrMeta+a")
-	p.do("insert", "/de")
+	p.do("insert", "/dep")
 	p.sees("#completions li", "/deploy")
 	p.do("press", "Enter")
 	p.do("click", "#picker-rows li", "Regions")

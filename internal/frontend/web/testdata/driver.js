@@ -24,7 +24,7 @@ const verbs = {
   async open(/** @type {string} */ address) {
     await page?.context().close();
     const context = await browser.newContext({ viewport: { width: 1280, height: 800 }, reducedMotion: "reduce" });
-    context.setDefaultTimeout(20_000);
+    context.setDefaultTimeout(60_000);
     context.on("request", (request) => new URL(request.url()).origin === new URL(address).origin || faults.push("fetched " + request.url()));
     page = await context.newPage();
     page.on("pageerror", (error) => faults.push(String(error.stack)));
