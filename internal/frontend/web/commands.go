@@ -72,12 +72,12 @@ func (c commands) run(w http.ResponseWriter, r *http.Request) {
 	if err != nil {
 		return // Accept has answered
 	}
+	ctx, cancel := context.WithCancel(context.WithoutCancel(r.Context()))
+	defer cancel()
 	defer socket.Close(websocket.StatusNormalClosure, "")
 	socket.SetReadLimit(protocol.MaxMessageBytes)
 	session := client.New(c.connect())
 	defer session.Close()
-	ctx, cancel := context.WithCancel(context.WithoutCancel(r.Context()))
-	defer cancel()
 
 	var in invocation
 	if wsjson.Read(ctx, socket, &in) != nil {

@@ -84,8 +84,13 @@ func (c *chromium) open(w *coretest.World, link string) page {
 	w.T.Helper()
 	p := page{w, c}
 	p.do("open", link)
-	w.T.Cleanup(func() { p.equal("faults", ask[[]string](p, "faults"), []string{}) })
+	w.T.Cleanup(p.hasBehaved)
 	return p
+}
+
+func (p page) hasBehaved() {
+	p.T.Helper()
+	p.equal("faults", ask[[]string](p, "faults"), []string{})
 }
 
 // start serves a world, and waits until its page takes a message.

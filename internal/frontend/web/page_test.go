@@ -165,12 +165,12 @@ func textStaysText(t *testing.T, browser *chromium) {
 	p.equal("made elements", p.texts("#log :is(img, script, b), #title *"), []string{})
 	p.equal("links", ask[[]string](p, "evaluate", `[...document.querySelectorAll("#log a")].map((a) => a.href)`), []string{remote.URL + "/b"})
 	p.equal("a script ran", ask[bool](p, "evaluate", `"ran" in window`), false)
-	p.equal("faults", ask[[]string](p, "faults"), []string{})
+	p.hasBehaved()
 
 	// Were the page to slip, its policy would still hold.
 	p.equal("markup from a string", ask[string](p, "evaluate", `try { document.body.innerHTML = "<b>" } catch (e) { e.name }`), "TypeError")
 	p.do("evaluate", fmt.Sprintf(`Object.assign(new Image(), {src: %q}).decode().catch(String)`, remote.URL))
-	p.do("faults")
+	p.do("open", "about:blank") // which forgets the faults that were provoked
 	p.equal("requests to the other server", fetched.Load(), int32(0))
 }
 
@@ -207,7 +207,14 @@ const deployCommand = `
     (harness/choice :name (string-append "Now: " (harness/session/get-current 'place) ".") :health-status 'degraded
       :alternate-actions (list (harness/action 'kv/clear :name "Forget" :hotkey "control-x" :params {:key 'place})))))`
 
+const pasteImage = `new Promise((made) => document.createElement("canvas").toBlob(made)).then((png) => {
+	const clipboardData = new DataTransfer();
+	clipboardData.items.add(new File([png], "dot.png", {type: png.type}));
+	document.activeElement.dispatchEvent(new ClipboardEvent("paste", {clipboardData}));
+})`
+
 func commandsOfPacks(t *testing.T, browser *chromium) {
+	testenv.Need(t, "sh")
 	w := coretest.NewWorld(t, fake.Say("Reviewed."))
 	pack := filepath.Join(".reins", "packs", "ship")
 	w.Write(filepath.Join(pack, "plugin.json"), `{"name": "ship", "extensions": {"tools.inhuman": {"commands": {"deploy": {"importPath": "deploy.scm"}}}}}`)
@@ -241,6 +248,12 @@ func commandsOfPacks(t *testing.T, browser *chromium) {
 	p.do("press", "Escape")
 	p.do("gone", "#picker")
 
+	p.enters("!echo $((6*7))")
+	p.sees(".call.done pre", "42")
+	p.do("gone", "#stop")
+
+	p.do("evaluate", pasteImage)
+	p.sees("#images", "dot.png")
 	p.do("insert", "/review @pars")
 	p.sees("#completions li", "src/parser.go")
 	p.do("press", "Tab")
@@ -249,4 +262,5 @@ func commandsOfPacks(t *testing.T, browser *chromium) {
 	if got, want := w.Request(0).UserTexts()[0], "Review @src/parser.go closely."; !strings.HasPrefix(got, want) {
 		t.Errorf("the model got %q, want %q", got, want)
 	}
+	p.equal("images", w.Request(0).Images(), 1)
 }

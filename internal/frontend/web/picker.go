@@ -25,6 +25,7 @@ type picker struct {
 	// outcomes gets one value for each batch that is out.
 	outcomes chan command.Outcome
 	out      int
+	warnings []string
 
 	// field is the text in the page's field, and epoch counts the times that the picker has replaced it.
 	field string
@@ -51,6 +52,8 @@ type frame struct {
 	// empty, so what the user types, a secret too, is never sent back.
 	Epoch   int
 	OpenURL string
+	// Warnings are new since the last frame.
+	Warnings []string
 }
 
 // show runs the picker until it closes, and returns the verb to open next.
@@ -78,6 +81,7 @@ func (p *picker) show(ctx context.Context, hub *protocol.Hub, remainder string) 
 			err = p.rebuild(ctx)
 		case outcome := <-p.outcomes:
 			p.out--
+			p.warnings = outcome.Warnings
 			err = p.rebuild(ctx)
 			effect = p.state.Settle(outcome)
 		}
@@ -141,6 +145,7 @@ func (p *picker) apply(g gesture) (effect command.Effect) {
 
 func (p *picker) frame(effect command.Effect) frame {
 	f := frame{View: p.state.View(), Hotkeys: p.state.Hotkeys(), OpenURL: effect.OpenURL}
+	f.Warnings, p.warnings = p.warnings, nil
 	f.First, f.Total = f.Selected/rowsAtOnce*rowsAtOnce, len(f.Rows)
 	f.Rows = f.Rows[f.First:min(f.First+rowsAtOnce, f.Total)]
 	if f.Query == p.field {

@@ -99,6 +99,7 @@ func throughATunnel(t *testing.T, browser *chromium) {
 	p.sees(".reply-block", "after.")
 	p.equal("the transcript", p.texts("#log > *"), []string{"first", "Before, after.", "sent while away", "Got it."})
 
+	p.hasBehaved()
 	p.do("open", link.String())
 	p.sees("#signed-out", "This link has been used")
 	p.picture("signed-out")

@@ -163,6 +163,7 @@ interface Frame {
   Hotkeys: string[] | null;
   Form: Form | null;
   OpenURL: string;
+  Warnings: string[] | null;
 }
 
 interface Ending {

@@ -52,7 +52,7 @@ export class App {
       if (method === "hub/changed") this.#thread.refreshListing();
     };
     this.#composer.onsend = (draft, queue, giveBack) => this.#accept(draft, queue, giveBack);
-    this.#composer.onproblem = (problem) => this.#thread.report(problem);
+    this.#composer.onproblem = this.#picker.onwarning = (problem) => this.#thread.report(problem);
     this.#bindControls();
     this.#thread = this.#open(threadID);
     this.connectionChanged();

@@ -8,6 +8,9 @@ import { Offline, openSocket } from "./server.js";
 const STEPS = { ArrowUp: -1, ArrowDown: 1, PageUp: -10, PageDown: 10 };
 
 export class Picker {
+  /** Gets what an action that succeeded still had to say. @type {(warning: string) => void} */
+  onwarning = () => {};
+
   #dialog = part("picker", HTMLDialogElement);
   #field = part("picker-field", HTMLInputElement);
   #rows = part("picker-rows");
@@ -107,6 +110,7 @@ export class Picker {
   #take(verb, frame) {
     if (frame.Epoch !== (this.#frame?.Epoch ?? 0)) this.#field.value = frame.Query;
     if (/^https?:\/\//i.test(frame.OpenURL)) window.open(frame.OpenURL, "_blank", "noopener,noreferrer");
+    for (const warning of frame.Warnings ?? []) this.onwarning(warning);
     const moved = JSON.stringify(frame.Form) !== JSON.stringify(this.#frame?.Form);
     this.#frame = frame;
     this.#draw(verb, frame);

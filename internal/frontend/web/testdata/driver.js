@@ -13,7 +13,7 @@ const browser = await chromium.launch({
 /** @type {import("playwright-core").Page} */
 let page;
 /** What the page should never do: throw, trip its policy, or ask anything of another origin. @type {string[]} */
-const faults = [];
+let faults = [];
 
 /** @type {(selector: string, text?: string) => import("playwright-core").Locator} */
 const find = (selector, text) => page.locator(selector, { hasText: text });
@@ -26,12 +26,13 @@ const verbs = {
     const context = await browser.newContext({ viewport: { width: 1280, height: 800 }, reducedMotion: "reduce" });
     context.setDefaultTimeout(60_000);
     context.on("request", (request) => new URL(request.url()).origin === new URL(address).origin || faults.push("fetched " + request.url()));
+    faults = [];
     page = await context.newPage();
     page.on("pageerror", (error) => faults.push(String(error.stack)));
     page.on("console", (message) => /Content Security|Trusted/.test(message.text()) && faults.push(message.text()));
     await page.goto(address);
   },
-  faults: () => faults.splice(0),
+  faults: () => faults,
   shown: () => page?.evaluate("document.body.innerText").catch(String),
   reload: async () => void (await page.reload()),
   see: (selector, text) => find(selector, text).first().waitFor(),
