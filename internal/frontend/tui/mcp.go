@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/reins/reins/internal/command"
+	"github.com/reins/reins/internal/frontend/browser"
 	"github.com/reins/reins/internal/frontend/tui/style"
 	"github.com/reins/reins/internal/text"
 	"github.com/reins/reins/protocol"
@@ -95,7 +96,7 @@ func (m *model) formQuestion(request protocol.FormRequested) *question {
 	case protocol.FormOpenURL:
 		q.answers = []answer{
 			{"o", "Open the page", "", func() {
-				if m.openBrowser(form.URL) != nil {
+				if browser.Open(form.URL, m.opts.Environ) != nil {
 					m.thread.Note("Open this page in a browser: " + text.Line(form.URL, len(form.URL)))
 				}
 			}},
