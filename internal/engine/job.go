@@ -69,7 +69,8 @@ func (j *job) run(ctx context.Context) error {
 	case protocol.CompactContext:
 		return j.compactContext(ctx, op)
 	case protocol.Undo, protocol.Redo:
-		return j.rewind(ctx)
+		j.rewind(ctx)
+		return nil // its event says how it ended
 	case protocol.SetModel:
 		return j.setModel(ctx, op)
 	}

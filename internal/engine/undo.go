@@ -82,7 +82,8 @@ func (e *Engine) planRedo(ctx context.Context, threadID string, at stacks) (r re
 
 // rewind runs an undo or a redo. Its intent is stored before any file is
 // touched, and the op stays pending until the last is, so a restart finishes it.
-func (j *job) rewind(ctx context.Context) (err error) {
+func (j *job) rewind(ctx context.Context) {
+	var err error
 	var s state
 	j.locked(func(t *thread) { s = t.state })
 	var m mark
@@ -94,17 +95,17 @@ func (j *job) rewind(ctx context.Context) (err error) {
 	if err == nil {
 		err = j.carryOut(m)
 	}
-	if err == nil {
-		return nil
+	if err != nil {
+		failure, _ := errors.AsType[protocol.Error](err)
+		if errors.Is(err, context.Canceled) {
+			err = fmt.Errorf("the %s was cancelled, and nothing changed", j.Op.Kind())
+		}
+		j.locked(func(t *thread) {
+			t.state.Rewinding = ""
+			t.settle(j.OpEnvelope)
+			t.emit(protocol.Error{Message: err.Error(), Code: cmp.Or(failure.Code, protocol.CodeUndoFailed), OpID: j.OpID})
+		})
 	}
-	j.locked(func(t *thread) {
-		t.state.Rewinding = ""
-		t.settle(j.OpEnvelope)
-	})
-	if errors.As(err, new(protocol.Error)) {
-		return err
-	}
-	return refuse(protocol.CodeUndoFailed, "%v", err)
 }
 
 // intend works the job's op out, and commits the mark that describes it.
