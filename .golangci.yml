@@ -72,8 +72,10 @@ linters:
             - github.com/reins/reins/internal/core
             - github.com/reins/reins/internal/server
             - github.com/reins/reins/internal/demo
+            - github.com/reins/reins/internal/doctor
+            - github.com/reins/reins/internal/tape
           deny:
-            - { pkg: github.com/reins/reins, desc: "cli sees core, server and demo only to start them" }
+            - { pkg: github.com/reins/reins, desc: "cli sees core, server, demo, doctor and tape only to start them" }
   exclusions:
     presets: [std-error-handling]
 formatters:

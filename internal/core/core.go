@@ -58,6 +58,8 @@ type Options struct {
 	Resident bool
 	// Executable is the reins binary that skills run in. It defaults to this process's.
 	Executable string
+	// WrapRouter, if set, stands between the connections and all that calls a model.
+	WrapRouter func(provider.Router) provider.Router
 }
 
 // Core is an open home. Any number may be open at once.
@@ -102,13 +104,17 @@ func Open(o Options) (*Core, error) {
 	plugins := plugin.New(c.Registry)
 	c.servers = mcp.New(mcp.Options{Config: files, Environ: o.Environ, Version: Version(), Log: log})
 	c.hub = connect.New(connect.Options{Config: files, Drivers: c.servers.Drivers(), Keys: c.store, Environ: o.Environ, Workspace: o.Workspace, WorkspaceOf: workspaceOf, Plugins: plugins.States, Log: log})
+	var router provider.Router = c.hub
+	if o.WrapRouter != nil {
+		router = o.WrapRouter(router)
+	}
 	c.skills = skill.New(skill.Options{
-		Config: files, Workspace: o.Workspace, WorkspaceOf: workspaceOf, Environ: o.Environ, Router: c.hub,
+		Config: files, Workspace: o.Workspace, WorkspaceOf: workspaceOf, Environ: o.Environ, Router: router,
 		Executable: o.Executable, Resident: o.Resident, Changed: plugins.Changed, Log: log,
 	})
 	plugins.SetFallback(c.skills)
 	c.engine = engine.New(engine.Options{
-		Store: c.store, Router: c.hub, NewKit: withSkills(builtinTools(files, c.servers, o.SandboxHelper), c.skills), Settings: settings(files, o),
+		Store: c.store, Router: router, NewKit: withSkills(builtinTools(files, c.servers, o.SandboxHelper), c.skills), Settings: settings(files, o),
 		Workspace: o.Workspace, Home: c.Home, UserHome: userHome(o.Environ), Environ: connect.ChildEnviron(o.Environ, cfg.Connections...),
 		Posture: o.Posture, Limits: o.Limits, Log: log, Now: time.Now,
 	})
@@ -206,8 +212,17 @@ func (c *Core) Connect() client.Transport { return c.Registry.Connect() }
 
 // HasModel reports whether the user has set a model up, working or not.
 func (c *Core) HasModel(ctx context.Context) bool {
-	_, err := c.hub.Resolve(ctx, provider.Choice{Workspace: c.Workspace})
+	_, err := c.DefaultRoute(ctx)
 	return !errors.Is(err, connect.ErrNoModel)
+}
+
+// DefaultRoute returns the route that a new thread would take.
+func (c *Core) DefaultRoute(ctx context.Context) (provider.Route, error) {
+	model, err := c.hub.Resolve(ctx, provider.Choice{Workspace: c.Workspace})
+	if err != nil {
+		return provider.Route{}, err
+	}
+	return model.Route(), nil
 }
 
 // Close finishes accepted work, or interrupts it once ctx has ended, then

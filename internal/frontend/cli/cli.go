@@ -80,6 +80,8 @@ func (a *app) rootCommand() *cobra.Command {
 		a.redoCommand(),
 		a.packCommand(),
 		a.skillsCommand(),
+		a.replayCommand(),
+		a.doctorCommand(),
 	)
 	return root
 }

@@ -28,6 +28,7 @@ type execFlags struct {
 	threadFlags
 	json, failOnDenied   bool
 	outputSchema, dryRun string
+	record               string
 	pursue               bool
 	goal                 headless.Goal
 }
@@ -57,6 +58,7 @@ Exit codes: 0 done, 1 failed, 2 usage, 75 provider unreachable, 130 interrupted.
 	flags.BoolVar(&f.failOnDenied, "fail-on-denied", false, "exit 1 if any tool call was denied")
 	flags.Var(oneOf(&f.dryRun, "manifest", "full"), "dry-run", "send nothing; print the request's manifest, or with =full its exact body")
 	flags.Lookup("dry-run").NoOptDefVal = "manifest"
+	flags.StringVar(&f.record, "record", "", "save the run as a tape in `FILE`, for reins replay")
 	flags.BoolVar(&f.pursue, "goal", false, "work on the prompt turn after turn until it is met; with no prompt, resume the thread's goal")
 	flags.StringVar(&f.goal.Check, "check", "", "the goal is complete only once `COMMAND` exits 0")
 	flags.Uint64Var(&f.goal.TokenBudget, "token-budget", 0, "pause the goal once it has used `N` tokens")
@@ -72,6 +74,8 @@ func (f execFlags) conflict(maxCost float64) error {
 		return errors.New("--check and --token-budget belong to a goal; add --goal")
 	case f.pursue && f.outputSchema+f.dryRun != "":
 		return errors.New("--goal cannot go with --output-schema or --dry-run; leave one out")
+	case f.record != "" && (f.resume || f.thread+f.dryRun != ""):
+		return errors.New("--record needs a real run in a new thread; leave out --continue, --thread and --dry-run")
 	case maxCost < 0 || math.IsNaN(maxCost):
 		return errors.New("--max-cost must be a positive number of dollars")
 	}
@@ -98,6 +102,10 @@ func (a *app) exec(cmd *cobra.Command, f execFlags, args []string) (err error) {
 	if resumesGoal := f.pursue && (f.resume || f.thread != ""); prompt == "" && !resumesGoal {
 		return usageError(errors.New("there is no prompt; give one as an argument, or pipe it in"))
 	}
+	saveTape, err := a.record(f.record)
+	if err != nil {
+		return err
+	}
 	ctx, stop := interruptible(cmd.Context())
 	defer stop()
 	return a.withClient(ctx, func(c *core.Core, session *client.Client) error {
@@ -111,7 +119,8 @@ func (a *app) exec(cmd *cobra.Command, f execFlags, args []string) (err error) {
 		if f.dryRun != "" {
 			return headless.Preview(ctx, session, task, f.dryRun == "full", a.stdout)
 		}
-		return exitFor(headless.Run(ctx, session, task, a.streams()))
+		err := exitFor(headless.Run(ctx, session, task, a.streams()))
+		return cmp.Or(saveTape(task), err)
 	})
 }
 

@@ -1,0 +1,55 @@
+package cli
+
+import (
+	"encoding/json"
+	"fmt"
+	"runtime"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/reins/reins/internal/core"
+	"github.com/reins/reins/internal/doctor"
+	"github.com/reins/reins/internal/text"
+)
+
+const maxFindingRunes = 1000
+
+func (a *app) doctorCommand() *cobra.Command {
+	var asJSON bool
+	cmd := &cobra.Command{
+		Use:   "doctor",
+		Short: "Check the config, database, sandbox, connections and MCP servers, and say how to fix them",
+		Args:  usageArgs(cobra.NoArgs),
+		RunE: func(cmd *cobra.Command, _ []string) (err error) {
+			ctx, stop := interruptible(cmd.Context())
+			defer stop()
+			a.options.Environ, a.options.Log = a.environ, a.logger()
+			findings := doctor.Examine(ctx, a.options)
+			switch {
+			case ctx.Err() != nil:
+				return &exitError{code: exitInterrupted}
+			case asJSON:
+				err = json.NewEncoder(a.stdout).Encode(findings)
+			default:
+				a.printFindings(findings)
+			}
+			if slices.ContainsFunc(findings, func(f doctor.Finding) bool { return f.Status == doctor.Fail }) {
+				return &exitError{exitFailed, err}
+			}
+			return err
+		},
+	}
+	cmd.Flags().BoolVar(&asJSON, "json", false, "print the findings as JSON")
+	return cmd
+}
+
+func (a *app) printFindings(findings []doctor.Finding) {
+	fmt.Fprintf(a.stdout, "reins %s on %s/%s\n", core.Version(), runtime.GOOS, runtime.GOARCH)
+	for _, f := range findings {
+		fmt.Fprintf(a.stdout, "%-5s %s\n", f.Status, text.Line(f.Check+": "+f.Detail, maxFindingRunes))
+		if f.Fix != "" {
+			fmt.Fprintln(a.stdout, "      fix:", text.Line(f.Fix, maxFindingRunes))
+		}
+	}
+}
