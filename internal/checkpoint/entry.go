@@ -160,16 +160,17 @@ func encode(entries []entry) []byte {
 
 func decode(data []byte) ([]entry, error) {
 	entries := make([]entry, 0, len(data)/headerBytes)
+	names := string(data) // one copy, in place of one for each name
 	for len(data) >= headerBytes {
 		end := headerBytes + int64(binary.LittleEndian.Uint32(data[headerBytes-4:]))
 		if end > int64(len(data)) {
 			break
 		}
 		entries = append(entries, entry{
-			name: string(data[headerBytes:end]), kind: kind(data[0]), fresh: data[1] != 0,
+			name: names[headerBytes:end], kind: kind(data[0]), fresh: data[1] != 0,
 			mode: fs.FileMode(binary.LittleEndian.Uint32(data[2:])), stamp: binary.LittleEndian.Uint64(data[6:]), blob: blobAt(data[14:]),
 		})
-		data = data[end:]
+		data, names = data[end:], names[end:]
 	}
 	if len(data) > 0 {
 		return nil, ErrGone
