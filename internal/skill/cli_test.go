@@ -38,6 +38,9 @@ func TestREPL(t *testing.T) {
 
 	b.skill("x", "", "index.js", evaluator+wizard+`function stop() { data.write("stopped", "yes") }`)
 	contains(t, b.run("skill setup x\n\nno\n1\n\nskill call x eval {\"js\": \"state.get('two').a\"}", testenv.Binary(t), "repl", "--batch"), `"setup_complete": true`, `"text": "r"`, "exit 0")
+	if out := b.run("skill setup missing\nhunter2\n", testenv.Binary(t), "repl", "--batch"); strings.Contains(out, "hunter2") || !strings.Contains(out, "exit 1") {
+		t.Errorf("a failed setup must end the script without echoing its answers, got %q", out)
+	}
 	stopped := filepath.Join(b.Home, "skills_data", "x", "stopped")
 	b.Must(os.Remove(stopped))
 	contains(t, b.reins("skills", "status", "--skill_id", "x"), `"status": "pending"`)

@@ -149,7 +149,12 @@ func (s *Shell) setUpSkill(ctx context.Context, args []string) (any, error) {
 		}
 		return protocol.Answer{Kind: protocol.AnswerText, Input: answer}, err
 	}
-	if err := s.client.CallWithForms(ctx, "skills/setup", skillID(args[0]), &skill, ask); err != nil || s.raw {
+	err := s.client.CallWithForms(ctx, "skills/setup", skillID(args[0]), &skill, ask)
+	if err != nil && s.nextLine != nil {
+		s.exited = true
+		s.console.note("note: the script stops here, since its next lines may be secret answers and not commands")
+	}
+	if err != nil || s.raw {
 		return skill, err
 	}
 	return statusLine(skill), nil
