@@ -7,7 +7,12 @@ linters:
   settings:
     errcheck:
       # A failed write to a terminal, or close of something read, has no one to report to.
-      exclude-functions: [fmt.Fprint, fmt.Fprintf, fmt.Fprintln, io.WriteString]
+      exclude-functions:
+        - fmt.Fprint
+        - fmt.Fprintf
+        - fmt.Fprintln
+        - io.WriteString
+        - (*github.com/reins/reins/internal/coretest.Session).Refused # it has checked the refusal
     misspell:
       ignore-rules: [cancelled]
     depguard:

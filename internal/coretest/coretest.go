@@ -17,8 +17,8 @@ import (
 	"github.com/reins/reins/protocol"
 )
 
-// patience only turns a hang into a failure. No test depends on its length.
-const patience = 2 * time.Minute
+// patience only turns a hang into a failure. It is long enough to build the binary from cold.
+const patience = 8 * time.Minute
 
 // World is a home, a workspace and a scripted model, which cores and processes can share.
 type World struct {
