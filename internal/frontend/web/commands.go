@@ -104,6 +104,9 @@ func (p *picker) invoke(ctx context.Context, in invocation) (ending, error) {
 	switch p.command = catalog.Find(in.Verb); {
 	case p.command == nil:
 		return ending{}, unknownVerb(in, catalog)
+	case p.command.IsRemote():
+		message, err := p.command.Fetch(ctx, p.session, in.ThreadID, in.Remainder)
+		return ending{Message: &message}, err
 	case p.command.IsPrompt():
 		message, err := p.command.Message(in.Remainder)
 		return ending{Message: &message}, err

@@ -31,6 +31,7 @@ func TestPage(t *testing.T) {
 		"commands":           commandsOfPacks,
 		"through a tunnel":   throughATunnel,
 		"long work":          longWork,
+		"extensions":         extensions,
 		"undo":               undoAndRedo,
 	} {
 		t.Run(name, func(t *testing.T) { scenario(t, browser) })

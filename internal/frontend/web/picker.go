@@ -61,7 +61,7 @@ func (p *picker) show(ctx context.Context, hub *protocol.Hub, remainder string) 
 	if err := p.session.Call(ctx, "hub/watch", map[string]bool{"on": true}, nil); err != nil {
 		return "", err
 	}
-	gestures, changes := p.gestures(ctx), p.hubChanges(ctx)
+	gestures, changes, opened := p.gestures(ctx), p.hubChanges(ctx), p.openPack(ctx)
 	var effect command.Effect
 	p.state, effect = command.NewPicker(p.command.Tree(ctx, hub), remainder)
 	p.field = remainder
@@ -79,6 +79,8 @@ func (p *picker) show(ctx context.Context, hub *protocol.Hub, remainder string) 
 			effect = p.apply(g)
 		case <-changes:
 			err = p.rebuild(ctx)
+		case failure := <-opened:
+			p.warnings = []string{failure.Error()}
 		case outcome := <-p.outcomes:
 			p.out--
 			p.warnings = outcome.Warnings
@@ -87,6 +89,20 @@ func (p *picker) show(ctx context.Context, hub *protocol.Hub, remainder string) 
 		}
 	}
 	return effect.Next, err
+}
+
+// openPack starts the skill of the command's pack, and reports only a failure.
+// That may take seconds; the picker is rebuilt when the skill publishes its state.
+func (p *picker) openPack(ctx context.Context) <-chan error {
+	failed := make(chan error, 1)
+	if pack := p.command.Pack; pack != "" {
+		go func() {
+			if err := p.session.Call(ctx, "plugin/open", map[string]string{"plugin": pack}, nil); err != nil {
+				failed <- err
+			}
+		}()
+	}
+	return failed
 }
 
 // finish cancels what still waits for the user, and lets the rest of the batches that are out end.

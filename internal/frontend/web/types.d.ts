@@ -22,6 +22,8 @@ type ThreadEvent =
   | { event: "tool_call_complete"; tool_call_id: string; result: ToolResult }
   | ({ event: "approval_required" } & Approval)
   | { event: "approval_decided" | "approval_withdrawn"; id: string }
+  | ({ event: "form_requested" } & ToolForm)
+  | { event: "form_closed"; id: string }
   | { event: "mode_changed"; mode: string; approval_mode: string }
   | { event: "route_changed" }
   | { event: "goal_updated"; snapshot: Goal }
@@ -144,6 +146,13 @@ interface Form {
   description?: string;
   message?: string;
   url?: string;
+  secret?: boolean;
+}
+
+/** A running tool's question. */
+interface ToolForm {
+  id: string;
+  form: Form;
 }
 
 interface Frame {

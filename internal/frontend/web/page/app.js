@@ -193,7 +193,7 @@ export class App {
   #changed() {
     const { title, transcript } = this.#thread;
     // A hidden tab draws no frames, and is where its title matters most.
-    const tab = `${transcript.approval ? "● " : ""}${title ? title + " · " : ""}reins`;
+    const tab = `${transcript.approval || transcript.form ? "● " : ""}${title ? title + " · " : ""}reins`;
     if (document.title !== tab) document.title = tab;
     if (this.#drawDue) return;
     this.#drawDue = true;
@@ -241,6 +241,7 @@ export class App {
     if (this.#session.state !== "online") return "The server has gone. Reconnecting…";
     if (!replayed || !transcript.busy) return "";
     if (transcript.approval) return "Waiting for your approval";
+    if (transcript.form) return "Waiting for your answer";
     if (transcript.compacting) return "Compacting…";
     return transcript.blocks.at(-1)?.kind === "thought" ? "Thinking…" : "Working…";
   }

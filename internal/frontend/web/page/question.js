@@ -1,7 +1,7 @@
-// The card above the composer, for an approval or for a question of the page's own.
+// The card above the composer, for an approval, a tool's form or a question of the page's own.
 
 import { drawDiff, parseDiff } from "./diff.js";
-import { button, fill, h, part, set } from "./dom.js";
+import { button, fill, h, link, part, set } from "./dom.js";
 import { fields, reveal } from "./format.js";
 import { Refusal } from "./server.js";
 
@@ -16,7 +16,7 @@ const SETTLE_MS = 600;
 export class Question {
   #card = part("question");
   #draft = part("draft", HTMLTextAreaElement);
-  /** @type {Approval | Prompt | null} */
+  /** @type {Approval | ToolForm | Prompt | null} */
   #subject = null;
   /** @type {Answer[]} */
   #answers = [];
@@ -37,7 +37,7 @@ export class Question {
 
   /** @param {Thread} thread */
   draw(thread) {
-    const subject = thread.replayed ? (thread.transcript.approval ?? thread.prompt) : null;
+    const subject = thread.replayed ? (thread.transcript.approval ?? thread.transcript.form ?? thread.prompt) : null;
     if (subject === this.#subject) return;
     // A key meant for one question must not answer the next.
     if (this.#card.contains(document.activeElement)) this.#draft.focus();
@@ -45,6 +45,7 @@ export class Question {
     this.#card.hidden = !subject;
     if (!subject) this.#show("", [], []);
     else if ("answer" in subject) this.#showPrompt(subject);
+    else if ("form" in subject) this.#showForm(thread, subject);
     else this.#showApproval(thread, subject);
     this.#settle();
   }
@@ -53,7 +54,7 @@ export class Question {
     clearTimeout(this.#timer);
     this.#timer = window.setTimeout(() => {
       const idle = document.activeElement === document.body || (document.activeElement === this.#draft && this.#draft.value === "");
-      if (idle && this.#subject) this.#card.focus();
+      if (idle && this.#subject) (this.#card.querySelector("input") ?? this.#card).focus();
     }, SETTLE_MS);
   }
 
@@ -75,10 +76,7 @@ export class Question {
   #showApproval(thread, approval) {
     const { id, rules = [] } = approval;
     /** @type {(decision: string, reason?: string) => Promise<unknown>} */
-    const decide = (decision, reason) =>
-      thread.submit({ kind: "approval_decision", id, decision, reason }).catch((error) => {
-        if (!(error instanceof Refusal && error.code === "not_pending")) thread.report(error); // or else another client was first
-      });
+    const decide = (decision, reason) => reply(thread, { kind: "approval_decision", id, decision, reason });
     const save = { workspace: thread.workspace, list: "allow", rules };
     const always = () => thread.session.call("permissions/add", save).then(() => decide("approved"), thread.report);
     const scope = rules.map(({ tool, command, path }) => (command ? `${command} …` : [tool, path].filter(Boolean).join(" "))).join(", ");
@@ -113,11 +111,43 @@ export class Question {
     reason.focus();
   }
 
+  /**
+   * @param {Thread} thread
+   * @param {ToolForm} asked
+   */
+  #showForm(thread, { id, form }) {
+    const field = form.kind === "input" && set(document.createElement("input"), { type: form.secret ? "password" : "text", ariaLabel: "Your answer" });
+    const accept = () => reply(thread, { kind: "form_answer", id, ...(field ? { answer: "text", input: field.value } : { answer: form.url ? "opened" : "accept" }) });
+    const decline = () => reply(thread, { kind: "form_answer", id, answer: "cancel" });
+    const body = [h("p", reveal(form.description ?? form.message ?? "")), form.url && h("p", link(form.url, reveal(form.url)))];
+    this.#show(reveal(form.name ?? ""), body, [
+      { key: field ? "↵" : "y", label: field ? "Answer" : "Continue", choose: accept },
+      { key: "esc", label: "Decline", choose: decline },
+    ]);
+    if (!field) return;
+    field.onkeydown = ({ key, isComposing }) => {
+      if (key === "Enter" && !isComposing) accept();
+      if (key === "Escape") decline();
+    };
+    this.#card.lastElementChild?.prepend(field);
+  }
+
   /** @param {NonNullable<Thread["prompt"]>} prompt */
   #showPrompt({ title, remark, lines, answers, answer }) {
     const body = [remark && h("p.faint", remark), lines.length > 0 && h("pre", lines.join("\n"))];
     this.#show(title, body, Object.entries(answers).map(([key, label]) => ({ key, label, choose: () => answer(key) })));
   }
+}
+
+/**
+ * Answers the thread's open question. If another client was first, that is no failure.
+ * @param {Thread} thread
+ * @param {Op} op
+ */
+function reply(thread, op) {
+  return thread.submit(op).catch((error) => {
+    if (!(error instanceof Refusal && error.code === "not_pending")) thread.report(error);
+  });
 }
 
 /**

@@ -20,6 +20,8 @@ export class Transcript {
   compacting = false;
   /** @type {Approval | null} */
   approval = null;
+  /** @type {ToolForm | null} */
+  form = null;
   /** @type {Goal | null} */
   goal = null;
   /** @type {Plan} */
@@ -113,6 +115,12 @@ export class Transcript {
       case "approval_withdrawn":
         if (this.approval?.id === e.id) this.approval = null;
         break;
+      case "form_requested":
+        this.form = e;
+        break;
+      case "form_closed":
+        if (this.form?.id === e.id) this.form = null;
+        break;
       case "goal_updated":
         this.goal = e.snapshot.status === "none" ? null : e.snapshot;
         break;
@@ -195,7 +203,7 @@ export class Transcript {
   }
 
   #endTurn() {
-    this.turn = this.approval = null;
+    this.turn = this.approval = this.form = null;
     this.compacting = false;
     this.#streaming = 0;
   }

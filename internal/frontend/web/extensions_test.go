@@ -1,0 +1,33 @@
+//go:build unix
+
+package web_test
+
+import (
+	"testing"
+
+	"github.com/reins/reins/internal/coretest"
+	fake "github.com/reins/reins/internal/fakemodel"
+)
+
+// extensions runs an MCP server's prompt, answers its form, and opens a picker that a pack's server half fills.
+func extensions(t *testing.T, browser *chromium) {
+	w := coretest.NewWorld(t, fake.Call("mcp__pal__greet", `{}`), fake.Say("Greeted."))
+	w.Configure(`"approval_mode": "bypass", "connections": {"pal": {"driver": "mcp-http", "settings": {"url": "` + coretest.Greeter(t) + `"}}}`)
+	p := browser.start(w)
+	p.enters("Say hello")
+	p.sees("#question", "Who is there?")
+	p.sees("#question input:focus", "")
+	p.picture("form")
+	p.enters("you")
+	p.rests("Greeted.")
+	p.equal("results", w.Request(1).ToolResults(), []string{"Hello, you"})
+
+	w.Model.Add(fake.Say("Hi again."))
+	p.do("click", "#draft")
+	p.enters("/pal:hi")
+	p.rests("Hi again.")
+	p.sees(".message-block", "Greet me.")
+
+	p.enters("/skills")
+	p.sees("#picker", "github")
+}
