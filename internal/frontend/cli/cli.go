@@ -63,7 +63,6 @@ func (a *app) rootCommand() *cobra.Command {
 		SilenceUsage:  true,
 	}
 	a.addTUI(root)
-	root.SetVersionTemplate("reins {{.Version}}\n")
 	root.SetFlagErrorFunc(func(_ *cobra.Command, err error) error { return usageError(err) })
 	a.coreFlags(root.PersistentFlags())
 	root.AddCommand(
