@@ -6,9 +6,10 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/tidwall/gjson"
+
 	"github.com/reins/reins/internal/fakemodel"
 	"github.com/reins/reins/internal/provider"
-	"github.com/tidwall/gjson"
 )
 
 func TestRequestShapes(t *testing.T) {

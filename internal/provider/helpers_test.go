@@ -8,12 +8,13 @@ import (
 	"time"
 
 	"github.com/google/go-cmp/cmp"
+	"github.com/tidwall/gjson"
+
 	"github.com/reins/reins/internal/fakemodel"
 	"github.com/reins/reins/internal/provider"
 	"github.com/reins/reins/internal/provider/anthropic"
 	"github.com/reins/reins/internal/provider/chat"
 	"github.com/reins/reins/internal/provider/responses"
-	"github.com/tidwall/gjson"
 )
 
 const key = "sk-test-0123456789abcdef"

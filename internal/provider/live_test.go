@@ -18,11 +18,12 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/tidwall/gjson"
+
 	"github.com/reins/reins/internal/fakemodel"
 	"github.com/reins/reins/internal/provider"
 	"github.com/reins/reins/internal/testenv"
 	"github.com/reins/reins/protocol"
-	"github.com/tidwall/gjson"
 )
 
 // The live tests need llama-server: scripts/local-model -- go test -tags live -run Live ./internal/provider

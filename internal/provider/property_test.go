@@ -9,9 +9,10 @@ import (
 	"testing"
 	"unicode/utf8"
 
+	"github.com/tidwall/gjson"
+
 	"github.com/reins/reins/internal/fakemodel"
 	"github.com/reins/reins/internal/provider"
-	"github.com/tidwall/gjson"
 )
 
 func pick[T any](r *rand.Rand, from ...T) T { return from[r.IntN(len(from))] }

@@ -5,9 +5,10 @@ import (
 	"errors"
 	"testing"
 
+	"github.com/tidwall/gjson"
+
 	"github.com/reins/reins/internal/fakemodel"
 	"github.com/reins/reins/internal/provider"
-	"github.com/tidwall/gjson"
 )
 
 // stage sets a session up for one case of the suite. A scripted server plays

@@ -24,10 +24,13 @@ const (
 // New returns the model at route. Its BaseURL may leave out the final /v1, as Anthropic's own clients do.
 func New(route provider.Route) provider.Model {
 	route.Dialect = provider.DialectAnthropic
-	return wire.New(route, &dialect{route})
+	return wire.New(route, &dialect{route: route})
 }
 
-type dialect struct{ route provider.Route }
+type dialect struct {
+	route   provider.Route
+	schemas wire.Schemas
+}
 
 func (d *dialect) Endpoint() string {
 	if base, _, _ := strings.Cut(d.route.BaseURL, "?"); strings.HasSuffix(strings.TrimRight(base, "/"), "/v1") {

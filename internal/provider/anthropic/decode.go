@@ -4,9 +4,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tidwall/gjson"
+
 	"github.com/reins/reins/internal/provider"
 	"github.com/reins/reins/internal/provider/internal/wire"
-	"github.com/tidwall/gjson"
 )
 
 type decoder struct {

@@ -61,7 +61,7 @@ func (d *dialect) Encode(req provider.Request) (body provider.Body, err error) {
 	o.Set("model", d.route.Model)
 	o.Set("stream", true)
 	var tools []tool
-	if tools, body.Warnings = encodeTools(req); len(tools) > 0 {
+	if tools, body.Warnings = d.tools(req); len(tools) > 0 {
 		body.ToolBytes = o.Set("tools", tools)
 	}
 	if !wire.Blank(req.System) {
@@ -82,8 +82,8 @@ func (d *dialect) Encode(req provider.Request) (body provider.Body, err error) {
 	return body, err
 }
 
-func encodeTools(req provider.Request) ([]tool, []string) {
-	usable, warnings := wire.Tools(req, len(req.Tools))
+func (d *dialect) tools(req provider.Request) ([]tool, []string) {
+	usable, warnings := d.schemas.Tools(req, len(req.Tools))
 	tools := make([]tool, len(usable))
 	for i, t := range usable {
 		tools[i] = tool(t)

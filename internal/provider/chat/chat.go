@@ -31,8 +31,9 @@ func New(route provider.Route) provider.Model {
 
 type dialect struct {
 	wire.Bearer
-	route  provider.Route
-	habits provider.Quirks
+	route   provider.Route
+	habits  provider.Quirks
+	schemas wire.Schemas
 }
 
 // habits are the quirks that a known provider need not teach by refusing.

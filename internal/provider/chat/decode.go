@@ -6,9 +6,10 @@ import (
 	"math"
 	"strings"
 
+	"github.com/tidwall/gjson"
+
 	"github.com/reins/reins/internal/provider"
 	"github.com/reins/reins/internal/provider/internal/wire"
-	"github.com/tidwall/gjson"
 )
 
 // The forms in which reasoning arrives.

@@ -3,8 +3,9 @@ package chat
 import (
 	"encoding/json"
 
-	"github.com/reins/reins/protocol"
 	"github.com/tidwall/gjson"
+
+	"github.com/reins/reins/protocol"
 )
 
 // details gathers OpenRouter's reasoning_details. A block's text is streamed

@@ -80,7 +80,7 @@ func (d *dialect) Encode(req provider.Request) (body provider.Body, err error) {
 	}
 	e.settings(&o)
 	var tools []tool
-	if tools, body.Warnings = e.tools(); len(tools) > 0 {
+	if tools, body.Warnings = e.tools(&d.schemas); len(tools) > 0 {
 		body.ToolBytes = o.Set("tools", tools)
 	}
 	messages := e.messages()
@@ -113,8 +113,8 @@ func (e encoder) settings(o *wire.Object) {
 	}
 }
 
-func (e encoder) tools() ([]tool, []string) {
-	usable, warnings := wire.Tools(e.Request, maxTools)
+func (e encoder) tools(schemas *wire.Schemas) ([]tool, []string) {
+	usable, warnings := schemas.Tools(e.Request, maxTools)
 	tools := make([]tool, len(usable))
 	for i, t := range usable {
 		tools[i] = tool{"function", function{Name: t.Name, Description: t.Description, Parameters: t.Schema}}

@@ -5,9 +5,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tidwall/gjson"
+
 	"github.com/reins/reins/internal/provider"
 	"github.com/reins/reins/internal/provider/internal/wire"
-	"github.com/tidwall/gjson"
 )
 
 // decoder shows deltas as they come, but trusts only finished items: servers

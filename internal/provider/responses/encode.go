@@ -76,7 +76,7 @@ func (d *dialect) Encode(req provider.Request) (body provider.Body, err error) {
 	d.settings(&o, req)
 	body.SystemBytes = o.Set("instructions", cmp.Or(req.System, bareInstructions))
 	var tools []tool
-	if tools, body.Warnings = encodeTools(req); len(tools) > 0 {
+	if tools, body.Warnings = d.tools(req); len(tools) > 0 {
 		body.ToolBytes = o.Set("tools", tools)
 	}
 	input := d.input(req)
@@ -121,8 +121,8 @@ func reasonsUnasked(model string) bool {
 	return err == nil || strings.Contains(model, "codex")
 }
 
-func encodeTools(req provider.Request) ([]tool, []string) {
-	usable, warnings := wire.Tools(req, maxTools)
+func (d *dialect) tools(req provider.Request) ([]tool, []string) {
+	usable, warnings := d.schemas.Tools(req, maxTools)
 	tools := make([]tool, len(usable))
 	for i, t := range usable {
 		tools[i] = tool{Type: "function", Name: t.Name, Description: t.Description, Parameters: t.Schema}

@@ -28,7 +28,8 @@ type dialect struct {
 	wire.Bearer
 	route provider.Route
 	// habits are the quirks that a known provider need not teach by refusing.
-	habits provider.Quirks
+	habits  provider.Quirks
+	schemas wire.Schemas
 }
 
 func (d *dialect) Endpoint() string { return wire.Join(d.route.BaseURL, "/responses") }

@@ -11,8 +11,9 @@ import (
 	"sync"
 	"time"
 
-	"github.com/reins/reins/internal/provider"
 	"github.com/tidwall/gjson"
+
+	"github.com/reins/reins/internal/provider"
 )
 
 // Complaint is an error as a server sent it, in a response or within a stream.

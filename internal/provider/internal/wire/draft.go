@@ -7,9 +7,10 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/tidwall/gjson"
+
 	"github.com/reins/reins/internal/provider"
 	"github.com/reins/reins/protocol"
-	"github.com/tidwall/gjson"
 )
 
 // The limits of one reply, far above what any model's output allowance comes to.

@@ -16,9 +16,10 @@ import (
 	"time"
 	"unicode"
 
-	"github.com/reins/reins/internal/provider"
 	"github.com/tidwall/gjson"
 	"github.com/tmaxmax/go-sse"
+
+	"github.com/reins/reins/internal/provider"
 )
 
 const (

@@ -11,8 +11,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/reins/reins/internal/provider"
 	"github.com/tidwall/gjson"
+
+	"github.com/reins/reins/internal/provider"
 )
 
 // Dialect is what differs between one wire format and the next.

@@ -43,7 +43,7 @@ func cureShared(req provider.Request, c *Complaint) []string {
 
 // blamedTool finds the tool that a complaint points at, by name or by its place among those sent, or is empty.
 func blamedTool(req provider.Request, c *Complaint) string {
-	sent, _ := Tools(req, len(req.Tools))
+	sent, _ := new(Schemas).Tools(req, len(req.Tools))
 	for _, t := range sent {
 		if c.Says("function '" + strings.ToLower(t.Name) + "'") {
 			return t.Name

@@ -8,6 +8,7 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/reins/reins/internal/provider"
 	"github.com/reins/reins/protocol"
@@ -25,9 +26,28 @@ func oddInName(r rune) bool {
 	return (r < 'a' || r > 'z') && (r < 'A' || r > 'Z') && (r < '0' || r > '9') && r != '_' && r != '-'
 }
 
+// Schemas remembers normalized schemas, since a turn sends the same ones with
+// every call. The zero value is ready, and safe for concurrent use.
+type Schemas struct{ known sync.Map }
+
+func (s *Schemas) normalized(raw json.RawMessage, plain bool) (json.RawMessage, error) {
+	key := struct {
+		raw   string
+		plain bool
+	}{string(raw), plain}
+	if known, ok := s.known.Load(key); ok {
+		return known.(json.RawMessage), nil
+	}
+	fit, err := normalize(raw, plain)
+	if err == nil {
+		s.known.Store(key, fit)
+	}
+	return fit, err
+}
+
 // Tools returns at most limit of the request's tools, with schemas that
 // providers take. One bad tool must not fail the request, so it is left out with a warning.
-func Tools(req provider.Request, limit int) (tools []provider.Tool, warnings []string) {
+func (s *Schemas) Tools(req provider.Request, limit int) (tools []provider.Tool, warnings []string) {
 	plain := slices.Contains(req.Quirks, PlainSchemas)
 	for _, t := range req.Tools {
 		var err error
@@ -39,7 +59,7 @@ func Tools(req provider.Request, limit int) (tools []provider.Tool, warnings []s
 		case slices.Contains(req.Quirks, dropTool+t.Name):
 			err = errors.New("the provider refused its schema")
 		default:
-			t.Schema, err = normalize(t.Schema, plain)
+			t.Schema, err = s.normalized(t.Schema, plain)
 		}
 		if err != nil {
 			warnings = append(warnings, fmt.Sprintf("left out the tool %q: %v", t.Name, err))
