@@ -40,10 +40,16 @@ func newRig() (*rig, error) {
 }
 
 func (r *rig) start() error {
-	build := exec.Command("go", "build", "-o", r.dir, "./cmd/reins", "./bench/mockmodel")
+	built := filepath.Join(r.dir, "built") + "/"
+	build := exec.Command("go", "build", "-o", built, "./cmd/reins", "./bench/mockmodel")
 	build.Env, build.Stderr = append(os.Environ(), "CGO_ENABLED=0"), os.Stderr
 	if err := build.Run(); err != nil {
 		return fmt.Errorf("build: %w; run from the repository's root", err)
+	}
+	// A copy is what an install leaves. The linker's own output may sit in the
+	// page cache in larger pieces, which adds about 5 MiB of file pages to the RSS.
+	if err := exec.Command("cp", built+"reins", built+"mockmodel", r.dir).Run(); err != nil {
+		return fmt.Errorf("copy the binaries: %w", err)
 	}
 	if err := os.Mkdir(filepath.Join(r.dir, "project"), 0o755); err != nil {
 		return err
