@@ -18,7 +18,7 @@ import (
 
 var (
 	goalCalls = flag.Int("goal-calls", 40, "model calls in TestALongGoal")
-	long      = flag.Bool("long", false, "run a goal to its backoff, and more seeds of random ops")
+	long      = flag.Bool("long", false, "run a turn to its limit, a goal to its backoff, and more seeds of random ops")
 )
 
 func complete() fakemodel.Step {

@@ -175,8 +175,8 @@ func TestTheThreadOutlivesAProvidersFailure(t *testing.T) {
 }
 
 func TestATurnStopsAfterAThousandModelCalls(t *testing.T) {
-	if testing.Short() {
-		t.Skip("makes 1000 requests")
+	if !*long {
+		t.Skip("makes 1000 ever longer requests; run it with -long")
 	}
 	w := coretest.NewWorld(t)
 	calls := 0

@@ -31,7 +31,7 @@ func TestREPL(t *testing.T) {
 	contains(t, out, "ID ", "pending  -", "skill:hello initializing...\n", "skill:hello running (1 tools)\n", "hello__greet ", "Hello, Ada! That is greeting number 1.\n", "number 2", "exit 0")
 	same(t, strings.Count(out, "note: skill tool output is printed verbatim"), 1)
 	same(t, strings.Count(out, "skill:hello stopped"), 1)
-	contains(t, b.reins("repl", "--eval", "skill call hello greet; skill strat x; skill start nope; skill start hello; skill call hello nope"),
+	contains(t, b.reins("repl", "--eval", "skill call hello greet; skill stasrt x; skill start nope; skill start hello; skill call hello nope"),
 		"error: skill 'hello' is not running\nhint: run `skill start hello`", "did you mean 'start'?", "error: skill 'nope' not found\nhint: run `skill list`",
 		"skill:hello running\n", "error: tool 'nope' not found in skill 'hello'", "exit 1")
 	contains(t, b.reins("__complete", "skills", "start", "--skill_id", "he"), "hello\t")

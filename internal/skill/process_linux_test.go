@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -27,7 +28,7 @@ func startHost(t *testing.T) *host {
 	b := newBench(t)
 	b.skill("x", "", "index.js", evaluator)
 	cmd := exec.CommandContext(b.Ctx, testenv.Binary(t), "repl", "--batch")
-	cmd.Dir, cmd.Env = b.Workspace, append(b.Environ, "OPENAI_API_KEY=sk-secret", "TZ=UTC")
+	cmd.Dir, cmd.Env = b.Workspace, slices.Concat(b.Environ, []string{"OPENAI_API_KEY=sk-secret", "TZ=UTC"})
 	stdin, err := cmd.StdinPipe()
 	b.Must(err)
 	stdout, err := cmd.StdoutPipe()

@@ -72,8 +72,8 @@ var mayBeModule = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompi
 
 func looksLikeModule(code string) bool {
 	for _, word := range []string{"import", "export"} {
-		for rest := code; strings.Contains(rest, word); rest = rest[len(word):] {
-			if rest = rest[strings.Index(rest, word):]; mayBeModule().MatchString(rest[:min(len(rest), 200)]) {
+		for _, rest, found := strings.Cut(code, word); found; _, rest, found = strings.Cut(rest, word) {
+			if mayBeModule().MatchString(word + rest[:min(len(rest), 200)]) {
 				return true
 			}
 		}

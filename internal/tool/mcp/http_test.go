@@ -78,9 +78,10 @@ func (s *site) serveMCP(w http.ResponseWriter, r *http.Request) {
 	case m.ID == nil:
 		w.WriteHeader(http.StatusAccepted)
 	default:
-		if m.Method == "initialize" {
+		switch m.Method {
+		case "initialize":
 			w.Header().Set("Mcp-Session-Id", fmt.Sprint(s.session))
-		} else if m.Method == "tools/call" {
+		case "tools/call":
 			s.calls++
 		}
 		(&fake{out: w}).answer(m)

@@ -84,7 +84,7 @@ func TestReferenceServerEverything(t *testing.T) {
 			holds(t, s.answers(protocol.FormAnswer{Answer: protocol.AnswerCancel})[0], "The MCP server all asks")
 			holds(t, s.result(), "declined")
 
-			message, err := command.Load(s.hub(), nil).Find("all:args-prompt").Fetch(s.Ctx, s.Client, "Oslo")
+			message, err := command.Load(s.hub(), nil).Find("all:args-prompt").Fetch(s.Ctx, s.Client, s.ThreadID, "Oslo")
 			s.Must(err)
 			holds(t, message.Content, "Oslo")
 		})

@@ -202,7 +202,7 @@ func TestPromptsAreSlashCommands(t *testing.T) {
 		`focus="the API" my b.go`: "Review my b.go for the API",
 		"focus=speed":             "the prompt needs file; it takes <file> [focus]",
 	} {
-		message, err := cmd.Fetch(s.Ctx, s.Client, input)
+		message, err := cmd.Fetch(s.Ctx, s.Client, s.ThreadID, input)
 		if err != nil {
 			message.Content = err.Error()
 		}
