@@ -5,7 +5,7 @@
 // of an undo.
 //
 // Contents and folder listings are blobs, named by their SHA-256, in pack
-// files that never change once written. A listing also holds each file's
+// files that only Forget changes once written. A listing also holds each file's
 // stamp, so the last scan of a tree is the index for the next.
 package checkpoint
 
@@ -70,6 +70,9 @@ type Gap struct {
 
 // Open reports whether the span has a start and no end.
 func (sp Span) Open() bool { return sp.Tree != blob{} || len(sp.Pins) > 0 }
+
+// recorded reports whether the span refers to any blob.
+func (sp Span) recorded() bool { return sp.Open() || sp.Changes != blob{} }
 
 // Watch records the whole tree at root, before work that might change any of it.
 // A failure is also kept as a gap, so the span is still worth storing.

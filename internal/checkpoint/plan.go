@@ -41,7 +41,7 @@ func (s *Store) Plan(ctx context.Context, spans ...Span) (plan Plan, err error) 
 	for _, sp := range spans {
 		plan.Gaps = append(plan.Gaps, sp.Gaps...)
 	}
-	if !slices.ContainsFunc(spans, func(sp Span) bool { return sp.Open() || sp.Changes != blob{} }) {
+	if !slices.ContainsFunc(spans, Span.recorded) {
 		return plan, nil
 	}
 	err = s.use(func(v *vault) error {

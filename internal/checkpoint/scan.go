@@ -2,7 +2,6 @@ package checkpoint
 
 import (
 	"context"
-	"crypto/sha256"
 	"errors"
 	"fmt"
 	"os"
@@ -47,7 +46,7 @@ type scanner struct {
 
 // scan saves the tree at root and returns its listing.
 func (v *vault) scan(ctx context.Context, root string, catchUp bool) (blob, error) {
-	head := filepath.Join(v.dir, fmt.Sprintf("%.16x.head", sha256.Sum256([]byte(root))))
+	head := v.headPath(root)
 	last, err := readHead(head)
 	if err != nil {
 		return blob{}, err

@@ -17,6 +17,8 @@ import (
 	"github.com/reins/reins/internal/fspath"
 )
 
+const packSuffix, headSuffix = ".pack", ".head"
+
 // vault is one use of a Store: it reads any pack, and writes a new one. Every
 // pack that it relies on gets the present as its time, which is all that
 // pruning needs to know. It is safe for concurrent use.
@@ -55,7 +57,12 @@ func (s *Store) use(f func(*vault) error) error {
 func (s *Store) lock() *flock.Flock { return flock.New(filepath.Join(s.dir, "lock")) }
 
 func (s *Store) packPath(pack uint64) string {
-	return filepath.Join(s.dir, fmt.Sprintf("%016x.pack", pack))
+	return filepath.Join(s.dir, fmt.Sprintf("%016x", pack)+packSuffix)
+}
+
+// headPath names the file that holds the listing of a tree's last scan.
+func (s *Store) headPath(root string) string {
+	return filepath.Join(s.dir, fmt.Sprintf("%.16x", sha256.Sum256([]byte(root)))+headSuffix)
 }
 
 func (v *vault) close(err error) error {
@@ -129,11 +136,18 @@ func (v *vault) get(b blob) ([]byte, error) {
 		}
 	}
 	f, err := v.open(b.pack)
-	if err != nil || !v.keep(b) || b.size < 0 || b.size > maxBlobBytes {
+	if err != nil || !v.keep(b) {
+		return nil, ErrGone
+	}
+	return b.readFrom(f)
+}
+
+func (b blob) readFrom(pack *os.File) ([]byte, error) {
+	if b.size < 0 || b.size > maxBlobBytes {
 		return nil, ErrGone
 	}
 	data := make([]byte, b.size)
-	if _, err := f.ReadAt(data, b.offset); err != nil || sha256.Sum256(data) != b.sum {
+	if _, err := pack.ReadAt(data, b.offset); err != nil || sha256.Sum256(data) != b.sum {
 		return nil, ErrGone
 	}
 	return data, nil
