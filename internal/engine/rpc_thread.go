@@ -137,8 +137,8 @@ type done struct {
 	OK bool `json:"ok"`
 }
 
-func (e *Engine) deleteThread(_ context.Context, p deleteParams) (done, error) {
-	return done{true}, e.delete(p.ThreadID)
+func (e *Engine) deleteThread(ctx context.Context, p deleteParams) (done, error) {
+	return done{true}, e.deleteWithCheckpoints(ctx, p.ThreadID)
 }
 
 type exportParams struct {

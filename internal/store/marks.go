@@ -31,3 +31,13 @@ func (s *Store) EpochAt(threadID, markID string) ([]byte, error) {
 	return s.blob(`SELECT data FROM (SELECT data, row_number() OVER (ORDER BY rowid) AS n FROM epochs WHERE thread_id = ?1)
 		WHERE n = (SELECT epochs FROM marks WHERE thread_id = ?1 AND id = ?2)`, threadID, markID)
 }
+
+// Marks returns the data of a thread's marks.
+func (s *Store) Marks(threadID string) ([][]byte, error) {
+	return collect(s, func(b *[]byte) []any { return []any{b} }, `SELECT data FROM marks WHERE thread_id = ?`, threadID)
+}
+
+// AllMarks returns the data of every thread's marks.
+func (s *Store) AllMarks() ([][]byte, error) {
+	return collect(s, func(b *[]byte) []any { return []any{b} }, `SELECT data FROM marks`)
+}
