@@ -124,7 +124,7 @@ func Open(file string) (*Command, error) {
 		path, err = filepath.EvalSymlinks(path)
 	}
 	if err != nil {
-		return nil, pathError(file, err)
+		return nil, text.WithPath(file, err)
 	}
 	f := folder{dir: filepath.Dir(path)}
 	if isMarkdown(path) {

@@ -71,8 +71,8 @@ func TestABrokenPackCostsOnlyANotice(t *testing.T) {
 	for content, want := range map[string]string{
 		"{\n  \"name\": }":          "plugin.json: line 2, column 11",
 		"{\n\"name\": 5}":           "plugin.json: line 2: name: got number, want a string",
-		"[]":                        "the manifest: got array, want an object",
-		strings.Repeat("[", 100000): "objects and arrays",
+		"[]":                        "the file: got array, want an object",
+		strings.Repeat("[", 100000): "values nest more than",
 		manifest("p", "two words"):  `"two words" cannot name a command`,
 		strings.Replace(manifest("p", "v"), ".scm", ".js", 1): "/v needs an importPath that names a .scm file",
 	} {

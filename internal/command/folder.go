@@ -44,36 +44,18 @@ func (f folder) use(path string, do func(files fs.FS, name string) error) error 
 	if files == nil {
 		root, err := os.OpenRoot(f.dir)
 		if err != nil {
-			return pathError(f.dir, err)
+			return text.WithPath(f.dir, err)
 		}
 		defer root.Close()
 		files = root.FS()
 	}
-	return pathError(path, do(files, filepath.ToSlash(name)))
-}
-
-// pathError restates a system call's error with the whole path.
-func pathError(path string, err error) error {
-	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
-		return fmt.Errorf("%s: %w", path, pathErr.Err)
-	}
-	return err
+	return text.WithPath(path, do(files, filepath.ToSlash(name)))
 }
 
 // read returns the text of the file at path.
 func (f folder) read(path string) (content string, err error) {
 	err = f.use(path, func(files fs.FS, name string) error {
-		if info, err := fs.Stat(files, name); err != nil {
-			return err
-		} else if !info.Mode().IsRegular() { // opening a pipe would block
-			return fmt.Errorf("%s is not a regular file", path)
-		}
-		file, err := files.Open(name)
-		if err != nil {
-			return err
-		}
-		defer file.Close()
-		content, err = text.Read(file, path, maxFile)
+		content, err = text.ReadIn(files, name, path, maxFile)
 		return err
 	})
 	return content, err

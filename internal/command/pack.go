@@ -2,15 +2,12 @@ package command
 
 import (
 	"cmp"
-	"encoding/json"
-	"errors"
 	"fmt"
 	"maps"
 	"path/filepath"
-	"reflect"
 	"strings"
 
-	"github.com/tailscale/hujson"
+	"github.com/reins/reins/internal/text"
 )
 
 const manifestName = "plugin.json"
@@ -50,37 +47,13 @@ func readPack(f folder) (*pack, error) {
 		return nil, err
 	}
 	var m manifest
-	if err := decodeManifest(content, &m); err != nil {
+	if err := text.DecodeJSON(content, &m); err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
 	p := &pack{f, cmp.Or(m.Name, filepath.Base(f.dir)), map[string]commandEntry{}}
 	maps.Copy(p.commands, m.Extensions.Tools.Nested.Commands)
 	maps.Copy(p.commands, m.Extensions.Dotted.Commands)
 	return p, nil
-}
-
-// maxBrackets bounds the nesting that the JSON parser can recurse into.
-const maxBrackets = 20_000
-
-// decodeManifest reads JSON that may have comments and trailing commas.
-func decodeManifest(content string, m *manifest) error {
-	if strings.Count(content, "[")+strings.Count(content, "{") > maxBrackets {
-		return fmt.Errorf("it has over %d objects and arrays; shorten it", maxBrackets)
-	}
-	data, err := hujson.Standardize([]byte(content + "\n"))
-	if err != nil {
-		return errors.New(strings.TrimPrefix(err.Error(), "hujson: "))
-	}
-	err = json.Unmarshal(data, m)
-	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-		want := "an object"
-		if wrong.Type.Kind() == reflect.String {
-			want = "a string"
-		}
-		line := 1 + strings.Count(string(data[:wrong.Offset]), "\n")
-		return fmt.Errorf("line %d: %s: got %s, want %s", line, cmp.Or(wrong.Field, "the manifest"), wrong.Value, want)
-	}
-	return err
 }
 
 // command returns one of the manifest's commands. Its file is not yet read.

@@ -149,6 +149,14 @@ func TestEmptyFilesGiveTheDefaults(t *testing.T) {
 	}
 }
 
+// A link into dotfiles that have moved must not drop their deny rules without a word.
+func TestALinkThatLeadsNowhereIsAnError(t *testing.T) {
+	w := newWorld(t)
+	w.must(os.Symlink("../dotfiles/reins.json", w.Path()))
+	_, err := w.Load(w.repo)
+	failsWith(t, err, "config.json is a link to ../dotfiles/reins.json, which does not exist")
+}
+
 func TestErrorsNameThePlace(t *testing.T) {
 	for content, want := range map[string]string{
 		"{\r\n  \"é\": 1 \"b\": 2}":        `:2:10: invalid character '"' after object value`,
@@ -156,10 +164,10 @@ func TestErrorsNameThePlace(t *testing.T) {
 		`{"add_dirs": ["C:\Users"]}`:       `:1:15: bad string; close it on its line, and write a backslash as \\`,
 		`{“model”: "m"}`:                   `:1:2: use straight double quotes`,
 		"# note\n{}":                       `:1:1: start a comment with //`,
-		`{"model": "m"`:                    `the file ends too soon`,
+		`{"model": "m"`:                    `the text ends too soon`,
 		"{\"model\": \"caf\xe9\"}":         `:1:11: this string is not UTF-8`,
 		`[]`:                               `:1:1: want an object`,
-		strings.Repeat("[", 1<<20):         `:1:65: values nest more than 64 deep`,
+		strings.Repeat("[", 1<<20):         `:1:257: values nest more than 256 deep`,
 		strings.Repeat(" ", maxFileSize+1): ` is over the limit of 4 MiB`,
 
 		`{"model": 4}`:                        `:1:11: model must be a string`,

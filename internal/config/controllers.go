@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/reins/reins/internal/rpc"
+	"github.com/reins/reins/internal/text"
 )
 
 // controllers serves a home's files. Workspace is that of a call that names none.
@@ -86,7 +87,7 @@ type keyParams struct {
 func (p keyParams) path() ([]string, error) {
 	r := csv.NewReader(strings.NewReader(p.Key))
 	r.Comma = '.'
-	if records, err := r.ReadAll(); err == nil && len(records) == 1 && len(records[0]) < maxDepth {
+	if records, err := r.ReadAll(); err == nil && len(records) == 1 && len(records[0]) < text.MaxJSONDepth {
 		return records[0], nil
 	}
 	return nil, rpc.Fail(fmt.Sprintf("%.80q is not a key", p.Key), `join its parts with dots, as in plugins."my.pack".enabled`)

@@ -4,8 +4,8 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
-	"io"
 	"os"
+	"path/filepath"
 	"strings"
 	"unicode/utf16"
 	"unicode/utf8"
@@ -36,26 +36,9 @@ type document struct {
 	root hujson.Value
 }
 
-// readFile reads at most limit bytes of a regular file. A workspace could
-// put a pipe or a device there, and opening one might never return.
+// readFile reads a regular file of at most limit bytes.
 func readFile(path string, limit int) ([]byte, error) {
-	info, err := os.Stat(path)
-	if err != nil {
-		return nil, err
-	}
-	if !info.Mode().IsRegular() {
-		return nil, fmt.Errorf("%s is not a regular file", path)
-	}
-	f, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer f.Close()
-	data, err := io.ReadAll(io.LimitReader(f, int64(limit)+1))
-	if len(data) > limit {
-		return nil, fmt.Errorf("%s is over the limit of %s", path, text.Size(limit))
-	}
-	return data, err
+	return text.ReadBytesIn(os.DirFS(filepath.Dir(path)), filepath.Base(path), path, limit)
 }
 
 // readDocument reads a file. A missing one is an empty document.
@@ -104,11 +87,35 @@ func (d *document) bytes() ([]byte, error) {
 	return []byte(d.mark + d.text), nil
 }
 
+// parse sets root from text. A file of nothing but comments gains an empty object.
+func (d *document) parse() error {
+	root, err := text.ParseJSON(d.text)
+	if errors.Is(err, text.ErrNoJSON) {
+		if d.text != "" && !strings.HasSuffix(d.text, "\n") {
+			d.text += d.newline()
+		}
+		d.text += "{}" + d.newline()
+		root, err = text.ParseJSON(d.text)
+	}
+	if bad, ok := errors.AsType[*text.SyntaxError](err); ok {
+		return Mistake(fmt.Sprintf("%s:%d:%d: %s", d.path, bad.Line, bad.Column, bad.Message))
+	}
+	d.root = root
+	if root.Value.Kind() != '{' {
+		return d.errorAt(root.StartOffset, `want an object, as in {"key": "value"}`)
+	}
+	for v := range root.All() {
+		if v.Value.Kind() == '"' && !utf8.ValidString(d.text[v.StartOffset:v.EndOffset]) {
+			return d.errorAt(v.StartOffset, "this string is not UTF-8; save the file as UTF-8")
+		}
+	}
+	return nil
+}
+
 // at names a place in the file, as path:line:column.
 func (d *document) at(offset int) string {
-	before := text.Decode([]byte(d.text[:offset]))
-	lastLine := before[strings.LastIndexByte(before, '\n')+1:]
-	return fmt.Sprintf("%s:%d:%d", d.path, strings.Count(before, "\n")+1, utf8.RuneCountInString(lastLine)+1)
+	line, column := text.Position(d.text, offset)
+	return fmt.Sprintf("%s:%d:%d", d.path, line, column)
 }
 
 // Mistake is an error in a file's text. It starts with the place.

@@ -67,7 +67,7 @@ func (f *Files) load(w *watch, workspace string) (*Config, error) {
 	}
 	if f.file != "" {
 		if !w.stat(f.file).exists {
-			return nil, fmt.Errorf("--config %s: no such file", f.file)
+			return nil, fmt.Errorf("--config %s: no such file; check the path", f.file)
 		}
 		if err := f.applyFile(w, f.file, c); err != nil {
 			return nil, err

@@ -54,7 +54,7 @@ func TestSavingChangesOneKey(t *testing.T) {
 
 func TestSavingNeverSpoilsTheFile(t *testing.T) {
 	for content, want := range map[string]string{
-		`{"model": `:      "the file ends too soon",
+		`{"model": `:      "the text ends too soon",
 		`{"timeouts": 3}`: `"timeouts" is not an object`,
 		`{}`:              "not saved: ",
 	} {

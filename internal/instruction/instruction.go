@@ -84,14 +84,14 @@ func (f *Found) add(dir, label, confine string) bool {
 // read gives a file's text, or "" and a notice if it cannot be used. A link may
 // not leave confine, since a cloned repository could aim one at the user's keys.
 func (f *Found) read(path, confine string) (body string, exists bool) {
-	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
+	if _, err := os.Lstat(path); err != nil {
 		return "", false
 	}
 	if confine != "" && !within(confine, fspath.Resolve(path)) {
 		f.leaveOut(path, fmt.Errorf("%s is a link that leaves the repository; copy the file in", path))
 		return "", true
 	}
-	body, err := text.ReadFile(path, maxFileBytes)
+	body, err := text.ReadIn(os.DirFS(filepath.Dir(path)), filepath.Base(path), path, maxFileBytes)
 	if err != nil {
 		f.leaveOut(path, err)
 	}

@@ -3,58 +3,101 @@
 package text
 
 import (
-	"bytes"
-	"encoding/binary"
+	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"strings"
-	"unicode/utf16"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 )
 
 // Decode returns a saved file's text as UTF-8 with LF endings and no byte
 // order mark. It reads UTF-16 that has a mark, as Windows tools write it.
 func Decode(data []byte) string {
-	var s string
-	switch {
-	case bytes.HasPrefix(data, []byte{0xff, 0xfe}):
-		s = decodeUTF16(data[2:], binary.LittleEndian)
-	case bytes.HasPrefix(data, []byte{0xfe, 0xff}):
-		s = decodeUTF16(data[2:], binary.BigEndian)
-	default:
-		s = strings.ToValidUTF8(strings.TrimPrefix(string(data), "\ufeff"), "\ufffd")
-	}
+	data, _, _ = transform.Bytes(unicode.BOMOverride(transform.Nop), data) // it replaces what it cannot read
+	s := strings.ToValidUTF8(string(data), "\ufffd")
 	return strings.ReplaceAll(strings.ReplaceAll(s, "\r\n", "\n"), "\r", "\n")
 }
 
-func decodeUTF16(data []byte, order binary.ByteOrder) string {
-	units := make([]uint16, len(data)/2)
-	for i := range units {
-		units[i] = order.Uint16(data[2*i:])
-	}
-	return string(utf16.Decode(units))
+// Read reads and decodes at most limit bytes. Errors call the input name.
+func Read(r io.Reader, name string, limit int) (string, error) {
+	data, err := readAll(r, name, limit)
+	return Decode(data), err
 }
 
-// ReadFile reads and decodes a file of at most limit bytes.
+// ReadFile reads and decodes a file of at most limit bytes. It may be a pipe,
+// as a shell's <(...) is, so the path should be one that the user gave.
 func ReadFile(path string, limit int) (string, error) {
 	f, err := os.Open(path)
 	if err != nil {
 		return "", err
 	}
 	defer f.Close()
+	if info, err := f.Stat(); err == nil && info.IsDir() {
+		return "", fmt.Errorf("%s is a folder; name a file", path)
+	}
 	return Read(f, path, limit)
 }
 
-// Read reads and decodes at most limit bytes. Errors call the input name.
-func Read(r io.Reader, name string, limit int) (string, error) {
+// ReadIn is ReadBytesIn for a file that must be text, which it decodes.
+func ReadIn(folder fs.FS, name, shown string, limit int) (string, error) {
+	data, err := ReadBytesIn(folder, name, shown, limit)
+	content := Decode(data)
+	// PowerShell's >> adds UTF-16 to a file of any encoding.
+	if i := strings.IndexByte(content, 0); i >= 0 {
+		line, _ := Position(content, i)
+		return "", fmt.Errorf("%s: line %d: %s", shown, line, nulFound)
+	}
+	return content, err
+}
+
+const nulFound = "this is not text, or is UTF-16 with no byte order mark; save the file as UTF-8"
+
+// ReadBytesIn reads a file that reins looks for by name, and that errors call
+// shown. It must be a regular file, since opening a pipe might never return.
+// The error is fs.ErrNotExist only if nothing has the name: a link that leads
+// nowhere was meant to be read.
+func ReadBytesIn(folder fs.FS, name, shown string, limit int) ([]byte, error) {
+	info, err := fs.Stat(folder, name)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		if target, notLink := fs.ReadLink(folder, name); notLink == nil {
+			return nil, fmt.Errorf("%s is a link to %s, which does not exist; mend the link or remove it", shown, Line(target, 400))
+		}
+		return nil, WithPath(shown, err)
+	case err != nil:
+		return nil, WithPath(shown, err)
+	case !info.Mode().IsRegular():
+		return nil, fmt.Errorf("%s is not a regular file; put one in its place, or remove it", shown)
+	}
+	f, err := folder.Open(name)
+	if err != nil {
+		return nil, WithPath(shown, err)
+	}
+	defer f.Close()
+	return readAll(f, shown, limit)
+}
+
+// WithPath restates a system call's error with the path that the user knows.
+func WithPath(path string, err error) error {
+	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
+		return fmt.Errorf("%s: %w", path, pathErr.Err)
+	}
+	return err
+}
+
+func readAll(r io.Reader, name string, limit int) ([]byte, error) {
 	data, err := io.ReadAll(io.LimitReader(r, int64(limit)+1))
 	if err != nil {
-		return "", err
+		return nil, err
 	}
 	if len(data) > limit {
-		return "", fmt.Errorf("%s is over the limit of %s; shorten it", name, Size(limit))
+		return nil, fmt.Errorf("%s is over the limit of %s; shorten it", name, Size(limit))
 	}
-	return Decode(data), nil
+	return data, nil
 }
 
 // Size spells a number of bytes in the largest whole unit.

@@ -39,6 +39,13 @@ func TestLines(t *testing.T) {
 	}
 }
 
+func TestLinesInUTF16(t *testing.T) {
+	in := iotest.OneByteReader(strings.NewReader("\xff\xfe\xe9\x00\r\x00\n\x00b\x00"))
+	if got, want := readLines(t, in, 5), []string{"é", "b"}; !slices.Equal(got, want) {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
 func TestLinesDropsALineCutByAFailure(t *testing.T) {
 	broken := errors.New("broken")
 	line, err := text.NewLines(io.MultiReader(strings.NewReader("half"), iotest.ErrReader(broken)), 10).Next()

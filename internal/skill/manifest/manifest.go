@@ -3,18 +3,14 @@ package manifest
 
 import (
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
 	"path"
 	"path/filepath"
-	"reflect"
 	"runtime"
 	"slices"
 	"strings"
-
-	"github.com/tailscale/hujson"
 
 	"github.com/reins/reins/internal/text"
 )
@@ -26,10 +22,9 @@ const (
 )
 
 const (
-	// maxSize bounds a manifest, and maxBrackets the nesting that its parser can recurse into.
-	maxSize     = 1 << 20
-	maxBrackets = 20_000
-	maxID       = 48
+	// maxSize bounds a manifest.
+	maxSize = 2 << 20
+	maxID   = 48
 
 	defaultMemoryMB, minMemoryMB, maxMemoryMB = 64, 4, 2048
 )
@@ -212,38 +207,12 @@ func ReadPack(folder fs.FS, dir string) (Pack, error) {
 
 func read(folder fs.FS, dir, name string, into any) error {
 	shown := filepath.Join(dir, name)
-	if info, err := fs.Stat(folder, name); err == nil && !info.Mode().IsRegular() {
-		return fmt.Errorf("%s is not a regular file", shown)
-	}
-	f, err := folder.Open(name)
-	if err != nil {
-		return fmt.Errorf("%s: %w", dir, err)
-	}
-	defer f.Close()
-	content, err := text.Read(f, shown, maxSize)
+	content, err := text.ReadIn(folder, name, shown, maxSize)
 	if err != nil {
 		return err
 	}
-	if err := decode(content, into); err != nil {
+	if err := text.DecodeJSON(content, into); err != nil {
 		return fmt.Errorf("%s: %w", shown, err)
 	}
 	return nil
-}
-
-// decode reads JSON that may have comments and trailing commas.
-func decode(content string, into any) error {
-	if strings.Count(content, "[")+strings.Count(content, "{") > maxBrackets {
-		return fmt.Errorf("it has over %d objects and arrays; shorten it", maxBrackets)
-	}
-	data, err := hujson.Standardize([]byte(content + "\n"))
-	if err != nil {
-		return errors.New(strings.TrimPrefix(err.Error(), "hujson: "))
-	}
-	err = json.Unmarshal(data, into)
-	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-		wants := map[reflect.Kind]string{reflect.String: "a string", reflect.Bool: "true or false", reflect.Int: "a whole number", reflect.Slice: "an array"}
-		line := 1 + strings.Count(string(data[:wrong.Offset]), "\n")
-		return fmt.Errorf("line %d: %s: got %s, want %s", line, cmp.Or(wrong.Field, "the manifest"), wrong.Value, cmp.Or(wants[wrong.Type.Kind()], "an object"))
-	}
-	return err
 }
