@@ -14,8 +14,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tailscale/hujson"
-
 	"github.com/reins/reins/internal/provider"
 	"github.com/reins/reins/internal/text"
 	"github.com/reins/reins/protocol"
@@ -111,10 +109,7 @@ func Load(path string) (*Tape, error) {
 
 func parse(data []byte) (*Tape, error) {
 	var t Tape
-	data, err := hujson.Standardize(append(data, '\n'))
-	if err == nil {
-		err = json.Unmarshal(data, &t)
-	}
+	err := text.DecodeJSON(string(data), &t)
 	switch {
 	case t.Format > format:
 		return nil, fmt.Errorf("a newer reins wrote it (format %d)", t.Format)

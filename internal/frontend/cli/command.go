@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"path/filepath"
 	"strings"
@@ -158,10 +157,7 @@ func (s *slashCommands) hub(ctx context.Context, opening *command.Command) (*pro
 	if err != nil {
 		return nil, err
 	}
-	if err := json.Unmarshal([]byte(content), hub); err != nil {
-		if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
-			err = fmt.Errorf("line %d: %w", 1+strings.Count(content[:syntax.Offset], "\n"), err)
-		}
+	if err := text.DecodeJSON(content, hub); err != nil {
 		return nil, fmt.Errorf("%s: %w; make a snapshot with `reins hub snapshot`", s.snapshotFile, err)
 	}
 	return hub, nil

@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"github.com/google/jsonschema-go/jsonschema"
-	"github.com/tailscale/hujson"
 
 	"github.com/reins/reins/internal/schema"
 	"github.com/reins/reins/internal/text"
@@ -40,9 +39,9 @@ func LoadSchema(path string) (*Schema, error) {
 }
 
 func parseSchema(source string) (*Schema, error) {
-	minimal, err := hujson.Minimize([]byte(source + "\n"))
+	minimal, err := text.MinimizeJSON(source)
 	if err != nil {
-		return nil, errors.New(strings.TrimPrefix(err.Error(), "hujson: "))
+		return nil, err
 	}
 	resolved, err := schema.Compile(minimal)
 	return &Schema{minimal, resolved}, err

@@ -9,13 +9,9 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/tailscale/hujson"
-
+	"github.com/reins/reins/internal/text"
 	"github.com/reins/reins/protocol"
 )
-
-// maxBrackets bounds the JSON that goes to hujson, which has no limit on depth.
-const maxBrackets = 10_000
 
 // errHelp reports --help in the place of a flag.
 var errHelp = errors.New("help")
@@ -115,10 +111,8 @@ func parseJSON(word string) (json.RawMessage, error) {
 	if err == nil {
 		return value, nil
 	}
-	if strings.Count(word, "{")+strings.Count(word, "[") <= maxBrackets {
-		if tidied, err := hujson.Minimize([]byte(word + "\n")); err == nil {
-			return tidied, nil
-		}
+	if tidied, err := text.MinimizeJSON(word); err == nil {
+		return tidied, nil
 	}
 	return nil, fmt.Errorf("invalid JSON params: %w", err)
 }

@@ -12,7 +12,7 @@ import (
 	"github.com/reins/reins/protocol"
 )
 
-// maxLine bounds a line of a script, and the whole of one in UTF-16.
+// maxLine bounds a line of a script.
 const maxLine = protocol.MaxMessageBytes
 
 // Eval runs the commands in script, carrying on past a failure.
@@ -23,7 +23,7 @@ func (s *Shell) Eval(ctx context.Context, script string) error {
 // Batch runs each line of stdin as it arrives, carrying on past a failure.
 func (s *Shell) Batch(ctx context.Context) error {
 	s.prompt = nil // stdin is the script
-	lines, err := openScript(&reader{ctx: ctx, input: s.console.input})
+	lines, err := text.Stream(bufio.NewReader(&reader{ctx: ctx, input: s.console.input}))
 	ok, number := true, 1
 	s.nextLine = func() (string, error) {
 		number++
@@ -55,17 +55,6 @@ func outcome(ctx context.Context, ok bool) error {
 		return ctx.Err()
 	}
 	return ErrFailed
-}
-
-// openScript returns a script as UTF-8. One in UTF-16 is read whole.
-func openScript(r io.Reader) (*bufio.Reader, error) {
-	lines := bufio.NewReader(r)
-	first, err := lines.Peek(1)
-	if err != nil || first[0] < 0xfe { // no UTF-8 starts with either byte of a UTF-16 mark
-		return lines, err
-	}
-	script, err := text.Read(lines, "the UTF-16 script", maxLine)
-	return bufio.NewReader(strings.NewReader(script)), err
 }
 
 // readLine returns the next line, with io.EOF if it is the last. It skips one that is too long.
