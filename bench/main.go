@@ -1,88 +1,105 @@
 //go:build unix
 
 // Command bench times the built binary against a scripted model on loopback,
-// beside the least that the same work can cost. Run it from the repository's
-// root, on a quiet machine: go run ./bench
+// beside the least that the same work can cost and, with -peers, beside other
+// agents. Run it from the repository's root, on a quiet machine.
+// docs/performance.md gives the method.
 package main
 
 import (
+	"context"
+	"errors"
 	"flag"
 	"fmt"
 	"log"
-	"slices"
-	"strings"
-	"time"
+	"os"
+	"os/signal"
+	"syscall"
 )
 
+// options are the command line.
+type options struct {
+	peers, write bool
+	runs         int
+	chart        string
+	rows         []row
+}
+
 func main() {
-	runs := flag.Int("runs", 21, "timed runs of each command, after one to warm up")
+	log.SetFlags(0)
+	o, err := parseFlags()
+	if err == nil {
+		ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+		err = run(ctx, o)
+		stop()
+	}
+	if err != nil {
+		log.Fatal("bench: ", err)
+	}
+}
+
+func parseFlags() (o options, err error) {
+	flag.BoolVar(&o.peers, "peers", false, "also measure Codex, pi, OpenCode and Crush, in a network namespace")
+	flag.BoolVar(&o.write, "write", false, "with -peers, rewrite the figures in "+pagePath+" and "+chartPath)
+	flag.IntVar(&o.runs, "runs", 21, "the most timed runs of a command, after one to warm up")
+	flag.StringVar(&o.chart, "chart", "", "draw the chart in this SVG `file`")
+	flag.Usage = func() {
+		fmt.Fprintf(os.Stderr, "usage: go run ./bench [flags] [word ...]\n\nA word selects the rows whose names hold it:\n%s\n\n", rowNames())
+		flag.PrintDefaults()
+	}
 	flag.Parse()
-	if err := report(*runs, flag.Args()); err != nil {
-		log.Fatal(err)
+	switch {
+	case o.runs < 1:
+		return o, errors.New("-runs must be at least 1")
+	case o.write && (!o.peers || flag.NArg() > 0):
+		return o, errors.New("-write replaces every figure, so it needs -peers and takes no words")
 	}
+	o.rows, err = selectRows(flag.Args())
+	return o, err
 }
 
-// work is one row of the report.
-type work struct {
-	name       string
-	reins      []string
-	floorName  string
-	floor      []string
-	wantOutput string
-	// per divides the times, for a cost per call.
-	per int
+// run does what needs the network, and then measures: with peers, by starting
+// itself again in a namespace.
+func run(ctx context.Context, o options) error {
+	if dir, err := enterNamespace(); err != nil {
+		return err
+	} else if dir != "" {
+		return measure(ctx, o, dir)
+	}
+	if o.peers {
+		if err := installPeers(ctx); err != nil {
+			return err
+		}
+	}
+	dir, err := scratchFolder()
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(dir)
+	if err := build(ctx, dir); err != nil {
+		return err
+	}
+	if o.peers {
+		return rerunInNamespace(ctx, dir)
+	}
+	return measure(ctx, o, dir)
 }
 
-const shellCalls = 50
-
-func works(r *rig) []work {
-	curl := func(prompt string) []string {
-		body := `{"messages":[{"role":"user","content":"` + prompt + `"}],"tools":[{"type":"function","function":{"name":"x"}}]}`
-		return []string{"curl", "-sSN", "-d", body, r.modelURL + "/chat/completions"}
-	}
-	bare := []string{"bash", "-c", fmt.Sprintf(`for ((i = 0; i < %d; i++)); do bash -c "echo hi $i"; done`, shellCalls)}
-	return []work{
-		{"One-word turn", []string{"exec", "BENCH_ONE"}, "curl", curl("BENCH_ONE"), "pong", 1},
-		{"Shell call, no sandbox", []string{"exec", "--approval", "bypass", "--sandbox", "off", "BENCH_TOOLS"}, "bash -c", bare, "hi 50", shellCalls},
-		{"Shell call, sandboxed", []string{"exec", "--approval", "bypass", "--sandbox", "on", "BENCH_TOOLS"}, "bash -c", bare, "hi 50", shellCalls},
-		{"20,000 stored deltas", []string{"exec", "BENCH_STREAM"}, "curl", curl("BENCH_STREAM"), "end.", 1},
-		{"One REPL command", []string{"repl", "--eval", "health snapshot"}, "reins --version", []string{r.binary, "--version"}, "uptime_secs", 1},
-	}
-}
-
-// report prints a Markdown table of the works whose names hold one of the words, or of all.
-func report(runs int, words []string) error {
-	r, err := newRig()
+// measure does each work that the chosen rows need, and reports.
+func measure(ctx context.Context, o options, dir string) error {
+	r, err := newRig(ctx, o, dir)
 	if err != nil {
 		return err
 	}
 	defer r.close()
-	fmt.Println("| Work | reins | Floor | Ratio | Peak RSS |\n|---|---|---|---|---|")
-	for _, w := range works(r) {
-		if len(words) > 0 && !slices.ContainsFunc(words, func(word string) bool { return strings.Contains(w.name, word) }) {
-			continue
+	found := results{}
+	for _, w := range needed(o.rows) {
+		found[w], err = w.measure(r)
+		if missing, ok := errors.AsType[missingProgram](err); ok {
+			log.Printf("%s: skipped, since %v", w.name, missing)
+		} else if err != nil {
+			return fmt.Errorf("%s: %w", w.name, err)
 		}
-		var ours, floors []time.Duration
-		var peak int64
-		for range runs + 1 { // taking turns spreads the machine's noise over both
-			got, err := r.run(append([]string{r.binary}, w.reins...), w.wantOutput)
-			if err != nil {
-				return err
-			}
-			floor, err := r.run(w.floor, "")
-			if err != nil {
-				return err
-			}
-			ours, floors, peak = append(ours, got.wall), append(floors, floor.wall), max(peak, got.rss)
-		}
-		a, b := median(ours[1:])/float64(w.per), median(floors[1:])/float64(w.per)
-		fmt.Printf("| %s | %.1f ms | %.1f ms (`%s`) | %.2f | %.1f MiB |\n", w.name, a, b, w.floorName, a/b, float64(peak)/(1<<20))
 	}
-	return nil
-}
-
-// median returns the middle time in milliseconds.
-func median(times []time.Duration) float64 {
-	slices.Sort(times)
-	return times[len(times)/2].Seconds() * 1000
+	return publish(o, r.agents, found)
 }

@@ -3,109 +3,141 @@
 package main
 
 import (
-	"bufio"
-	"bytes"
+	"context"
+	"errors"
 	"fmt"
+	"io/fs"
+	"net"
 	"os"
-	"os/exec"
 	"path/filepath"
-	"runtime"
+	"slices"
 	"strings"
-	"syscall"
-	"time"
 )
 
-// rig is a scratch home and project, the built binary and a running mock model.
+// rig is a scratch folder, a running mock model and the agents to measure.
 type rig struct {
-	dir, binary, modelURL string
-	model                 *exec.Cmd
+	ctx   context.Context
+	dir   string
+	runs  int
+	model *mock
+	// agents begins with reins.
+	agents []*user
+	// floor runs the programs that are no agents.
+	floor *user
 }
 
-func newRig() (*rig, error) {
-	// The cache is on a real disk, where the temporary folder may be memory.
-	cache, err := os.UserCacheDir()
+func newRig(ctx context.Context, o options, dir string) (*rig, error) {
+	model, err := startMock(dir)
 	if err != nil {
 		return nil, err
 	}
-	dir, err := os.MkdirTemp(cache, "reins-bench-")
-	if err != nil {
-		return nil, err
-	}
-	r := &rig{dir: dir, binary: filepath.Join(dir, "reins"), model: exec.Command(filepath.Join(dir, "mockmodel"), "-port", "0")}
-	if err := r.start(); err != nil {
+	r := &rig{ctx: ctx, dir: dir, runs: o.runs, model: model}
+	if err := r.moveIn(o.peers); err != nil {
 		r.close()
 		return nil, err
 	}
 	return r, nil
 }
 
-func (r *rig) start() error {
-	built := filepath.Join(r.dir, "built") + "/"
-	build := exec.Command("go", "build", "-o", built, "./cmd/reins", "./bench/mockmodel")
-	build.Env, build.Stderr = append(os.Environ(), "CGO_ENABLED=0"), os.Stderr
-	if err := build.Run(); err != nil {
-		return fmt.Errorf("build: %w; run from the repository's root", err)
+func (r *rig) close() { r.model.stop() }
+
+func (r *rig) reins() *user { return r.agents[0] }
+
+func (r *rig) moveIn(withPeers bool) (err error) {
+	agents := []agent{reinsAgent(filepath.Join(r.dir, "reins"), r.model.url())}
+	if withPeers {
+		installed, err := installedPeers()
+		if err != nil {
+			return err
+		}
+		agents = append(agents, installed...)
 	}
-	// A copy is what an install leaves. The linker's own output may sit in the
-	// page cache in larger pieces, which adds about 5 MiB of file pages to the RSS.
-	if err := exec.Command("cp", built+"reins", built+"mockmodel", r.dir).Run(); err != nil {
-		return fmt.Errorf("copy the binaries: %w", err)
+	for _, a := range agents {
+		u, err := r.newUser(a)
+		if err != nil {
+			return fmt.Errorf("make a home for %s: %w", a.name, err)
+		}
+		r.agents = append(r.agents, u)
 	}
-	if err := os.Mkdir(filepath.Join(r.dir, "project"), 0o755); err != nil {
-		return err
-	}
-	stderr, err := r.model.StderrPipe()
-	if err != nil {
-		return err
-	}
-	if err := r.model.Start(); err != nil {
-		return err
-	}
-	address, err := bufio.NewReader(stderr).ReadString('\n')
-	r.modelURL = "http://" + strings.TrimSpace(address) + "/v1"
+	r.floor, err = r.newUser(agent{name: "floor"})
 	return err
 }
 
-func (r *rig) close() {
-	if r.model.Process != nil {
-		_ = r.model.Process.Kill()
-		_ = r.model.Wait()
+// installedPeers is the only way to a peer's binary. It refuses where there is
+// a network, since some peers call home whatever their settings say.
+func installedPeers() ([]agent, error) {
+	links, err := net.Interfaces()
+	if err != nil {
+		return nil, err
 	}
-	os.RemoveAll(r.dir)
+	if slices.ContainsFunc(links, func(l net.Interface) bool { return l.Flags&(net.FlagUp|net.FlagLoopback) == net.FlagUp }) {
+		return nil, errors.New("peers run only where loopback is the only network")
+	}
+	cache, err := cacheFolder()
+	if err != nil {
+		return nil, err
+	}
+	var agents []agent
+	for _, p := range peers() {
+		dir := p.folder(cache)
+		found, _ := fs.Glob(os.DirFS(dir), p.binary)
+		if len(found) == 0 {
+			return nil, fmt.Errorf("%s has no %s; delete it to install %s again", dir, p.binary, p.name)
+		}
+		p.binary = filepath.Join(dir, found[0])
+		agents = append(agents, p.agent)
+	}
+	return agents, nil
 }
 
-type measure struct {
-	wall time.Duration
-	// rss is the peak in bytes, of the process or its largest child.
-	rss int64
+// user is an agent with a home and a git project of its own, so that no agent's files slow another.
+type user struct {
+	agent
+	ctx           context.Context
+	home, project string
+	environ       []string
 }
 
-// run times a whole process, which must succeed and print want.
-func (r *rig) run(argv []string, want string) (measure, error) {
-	var out tail
-	cmd := exec.Command(argv[0], argv[1:]...)
-	cmd.Dir, cmd.Stdout, cmd.Stderr = filepath.Join(r.dir, "project"), &out, &out
-	cmd.Env = []string{"PATH=" + os.Getenv("PATH"), "HOME=" + r.dir, "OPENAI_BASE_URL=" + r.modelURL, "REINS_MODEL=mock", "REINS_LOCAL_AI_ENABLED=false"}
-	start := time.Now()
-	err := cmd.Run()
-	wall := time.Since(start)
-	if err != nil || !bytes.Contains(out, []byte(want)) {
-		return measure{}, fmt.Errorf("%v did not print %q (exit: %s):\n%s", argv, want, cmd.ProcessState, out)
+func (r *rig) newUser(a agent) (*user, error) {
+	home, err := os.MkdirTemp(r.dir, "")
+	if err != nil {
+		return nil, err
 	}
-	rss := cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss
-	if runtime.GOOS != "darwin" {
-		rss <<= 10
+	// The mock refuses, and logs, what is sent to it as a proxy.
+	proxy := "http://" + r.model.address
+	u := &user{agent: a, ctx: r.ctx, home: home, project: filepath.Join(home, "project"), environ: append([]string{
+		"PATH=" + os.Getenv("PATH"), "HOME=" + home, "SHELL=/bin/bash", "LANG=C.UTF-8", "TERM=xterm-256color", "DO_NOT_TRACK=1",
+		"HTTP_PROXY=" + proxy, "HTTPS_PROXY=" + proxy, "NO_PROXY=127.0.0.1,localhost",
+	}, a.env...)}
+	if err := u.save("project/README.md", "hello\n"); err != nil {
+		return nil, err
 	}
-	return measure{wall, rss}, nil
+	if _, err := u.output("sh", "-c", "git init -q -b main && git add . && git -c user.name=bench -c user.email=bench@example.invalid commit -qm init"); err != nil {
+		return nil, err
+	}
+	return u, u.configure(strings.NewReplacer("{{model}}", r.model.url(), "{{project}}", u.project))
 }
 
-// tail keeps the end of an output. This process must stay small, since Linux
-// starts a child's peak RSS at its parent's.
-type tail []byte
+// configure copies the agent's files, if it has any, into its home.
+func (u *user) configure(blanks *strings.Replacer) error {
+	root := "homes/" + u.name
+	return fs.WalkDir(homes, root, func(path string, entry fs.DirEntry, err error) error {
+		if errors.Is(err, fs.ErrNotExist) || entry.IsDir() {
+			return nil
+		}
+		content, err := homes.ReadFile(path)
+		if err != nil {
+			return err
+		}
+		return u.save(strings.TrimPrefix(path, root), blanks.Replace(string(content)))
+	})
+}
 
-func (t *tail) Write(p []byte) (int, error) {
-	const keep = 2048
-	*t = append(*t, p[max(len(p)-keep, 0):]...)
-	*t = (*t)[:copy(*t, (*t)[max(len(*t)-keep, 0):])]
-	return len(p), nil
+// save writes a file under the home.
+func (u *user) save(name, content string) error {
+	path := filepath.Join(u.home, name)
+	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+		return err
+	}
+	return os.WriteFile(path, []byte(content), 0o644)
 }
