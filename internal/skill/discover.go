@@ -161,5 +161,5 @@ func (m *Manager) compile(def *definition) (*bundle.Program, error) {
 		defer root.Close()
 		files = root.FS()
 	}
-	return bundle.Load(bundle.Source{FS: files, Dir: def.dir, Entry: def.Entry}, m.dataPath(".cache", def.ID+".json"))
+	return bundle.Load(bundle.Source{FS: files, Dir: def.dir, Entry: def.Entry}, m.dataPath(".cache", def.ID+".bundle"))
 }

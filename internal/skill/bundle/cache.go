@@ -1,7 +1,7 @@
 package bundle
 
 import (
-	"encoding/json"
+	"encoding/gob"
 	"os"
 	"path/filepath"
 )
@@ -9,6 +9,7 @@ import (
 // format changes whenever the same files would be bundled differently.
 const format = 1
 
+// cacheEntry is saved as a gob, which reads long strings many times faster than JSON.
 type cacheEntry struct {
 	Format  int
 	Program Program
@@ -22,7 +23,7 @@ func cached(src Source, cache string) *Program {
 	}
 	defer f.Close()
 	var entry cacheEntry
-	if json.NewDecoder(f).Decode(&entry) != nil || entry.Format != format || entry.Program.Entry != src.Entry {
+	if gob.NewDecoder(f).Decode(&entry) != nil || entry.Format != format || entry.Program.Entry != src.Entry {
 		return nil
 	}
 	now := &builder{Source: src, inputs: map[string]string{}}
@@ -45,7 +46,7 @@ func save(p *Program, cache string) {
 		return
 	}
 	defer os.Remove(f.Name())
-	err = json.NewEncoder(f).Encode(cacheEntry{format, *p})
+	err = gob.NewEncoder(f).Encode(cacheEntry{format, *p})
 	if f.Close() == nil && err == nil {
 		_ = os.Rename(f.Name(), cache)
 	}

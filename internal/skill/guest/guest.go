@@ -9,6 +9,7 @@ package guest
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"net/http"
@@ -30,6 +31,7 @@ const Flag = "--skill-guest"
 
 // guest is the process's state. Except where noted, it belongs to the loop's goroutine.
 type guest struct {
+	// Config is set once, before the load is queued.
 	Config
 	host Sender
 	// calls is the queue, and finished the work that has ended off the loop.
@@ -71,10 +73,18 @@ func Intercept() {
 		tasks: map[int]context.CancelFunc{}, published: map[string]int{},
 	}
 	go func() {
-		Receive(os.Stdin, g.receive)
+		Receive(polledStdin(), g.receive)
 		os.Exit(0)
 	}()
+	// The runtime is built while the skill's code is on its way.
+	g.enter(context.Background(), g.boot)
 	g.loop()
+}
+
+// polledStdin waits for input without holding a thread, so the one that reads a call goes on to run it.
+func polledStdin() *os.File {
+	_ = syscall.SetNonblock(syscall.Stdin, true) // a blocking one works too
+	return os.NewFile(uintptr(syscall.Stdin), "stdin")
 }
 
 // receive never waits for the loop, so that the end of stdin is always seen.
@@ -88,6 +98,11 @@ func (g *guest) receive(m Message) {
 		if cancel, ok := g.cancels.Load(m.ID); ok {
 			cancel.(context.CancelCauseFunc)(errors.New("the call was cancelled"))
 		}
+	case OpLoad:
+		if err := json.Unmarshal(m.Data, &g.Config); err != nil {
+			g.die(&Fault{Message: err.Error()})
+		}
+		fallthrough
 	default:
 		ctx, cancel := context.WithCancelCause(context.Background())
 		g.cancels.Store(m.ID, cancel)

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"runtime"
 	"strings"
 	"time"
 
@@ -34,26 +35,28 @@ const (
 // maxFault bounds the text of an error or of a line in the log, in runes.
 const maxFault = 8000
 
-// load builds the runtime, evaluates the skill and lists its tools.
-func (g *guest) load(config json.RawMessage) (err error) {
-	if err = json.Unmarshal(config, &g.Config); err != nil {
-		return err
-	}
-	g.memory.Path = g.MemoryPath
-	g.schedules.init(g.Config)
+// boot builds the runtime. It must not read the Config, which may be arriving.
+func (g *guest) boot() (err error) {
 	if g.vm, err = js.NewVM(); err != nil {
 		return err
 	}
-	g.vm.SetMemoryLimit(uintptr(g.MemoryMB) << 20)
 	if err = g.vm.RegisterHostFunc("__host", g.bridge(g.hostCalls())); err != nil {
 		return err
 	}
 	// Through eval the prelude's frames are named <input>, so <eval> in a stack is always the skill.
-	if g.dispatch, err = g.vm.CallValue("eval", preludeSource); err != nil {
-		return err
-	}
+	g.dispatch, err = g.vm.CallValue("eval", preludeSource)
+	return err
+}
+
+// load evaluates the skill and lists its tools.
+func (g *guest) load() error {
+	// A script has one thread, and waking a second to pass it each call costs more than the call.
+	runtime.GOMAXPROCS(1)
+	g.memory.Path = g.MemoryPath
+	g.schedules.init(g.Config)
+	g.vm.SetMemoryLimit(uintptr(g.MemoryMB) << 20)
 	facts, _ := protocol.Marshal(g.Facts) // strings only
-	if err = g.invoke("install", 0, "", facts); err != nil {
+	if err := g.invoke("install", 0, "", facts); err != nil {
 		return err
 	}
 	code, err := g.bytecode()
