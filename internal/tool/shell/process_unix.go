@@ -56,7 +56,7 @@ func startDirect(p program, dir string, out *os.File) (sandbox.Process, error) {
 	}
 	defer null.Close()
 	leader, err := os.StartProcess(p.path, p.argv, &os.ProcAttr{
-		Dir: dir, Env: p.environ, Files: []*os.File{null, out, out}, Sys: &syscall.SysProcAttr{Setsid: true},
+		Dir: dir, Env: p.environ, Files: append([]*os.File{null, out, out}, p.extra...), Sys: &syscall.SysProcAttr{Setsid: true},
 	})
 	if err != nil {
 		return sandbox.Process{}, tool.Errorf(protocol.NotAvailable, "the shell did not start (%v); ask the user to check that bash is on PATH", err)

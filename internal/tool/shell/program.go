@@ -1,6 +1,7 @@
 package shell
 
 import (
+	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
@@ -15,6 +16,8 @@ const defaultPath = "/usr/local/bin:/usr/bin:/bin"
 type program struct {
 	path          string
 	argv, environ []string
+	// extra files become descriptors 3 and up, outside the sandbox.
+	extra []*os.File
 }
 
 func (p program) running(line string) program {
@@ -29,10 +32,10 @@ func findShell(env tool.Env) program {
 	for _, dir := range dirs {
 		if path, err := exec.LookPath(filepath.Join(dir, "bash")); err == nil {
 			// Without --norc, bash reads ~/.bashrc when it thinks that sshd started it.
-			return program{path, []string{"bash", "--norc"}, environ}
+			return program{path: path, argv: []string{"bash", "--norc"}, environ: environ}
 		}
 	}
-	return program{"/bin/sh", []string{"sh"}, environ}
+	return program{path: "/bin/sh", argv: []string{"sh"}, environ: environ}
 }
 
 // searchPath is PATH without its relative entries, through which a file in

@@ -32,6 +32,7 @@ type kit struct {
 	// commands are those in the foreground, and the jobs that have more to tell.
 	commands []*command
 	lastJob  int
+	standby  *standby
 	closed   bool
 }
 
@@ -52,10 +53,14 @@ func (k *kit) Tools(context.Context) []tool.Tool { return []tool.Tool{bashTool{k
 // Close stops every command, with whatever it left running, and removes the spill files.
 func (k *kit) Close() {
 	k.mu.Lock()
-	commands := k.commands
-	k.commands, k.closed = nil, true
+	commands, standby := k.commands, k.standby
+	k.commands, k.standby, k.closed = nil, nil, true
 	k.mu.Unlock()
 
+	if standby != nil {
+		standby.idle.Stop()
+		standby.dismiss()
+	}
 	var wg sync.WaitGroup
 	for _, c := range commands {
 		wg.Go(c.stop)
@@ -72,7 +77,7 @@ func (k *kit) start(line string, plan *sandbox.Plan, progress func(string)) (*co
 	if k.closed {
 		return nil, tool.Errorf(protocol.NotAvailable, "the thread has shut down, so it runs no more commands")
 	}
-	p, err := launch(k.shell().running(line), k.workspace, plan)
+	p, err := k.launch(line, plan)
 	if err != nil {
 		return nil, err
 	}

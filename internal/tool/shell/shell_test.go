@@ -8,7 +8,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strconv"
 	"strings"
@@ -390,21 +389,3 @@ func TestSpecsAreSmall(t *testing.T) {
 }
 
 // BenchmarkEcho sets a call beside the bare process that it needs.
-func BenchmarkEcho(b *testing.B) {
-	b.Run("tool", func(b *testing.B) {
-		h := start(b)
-		for b.Loop() {
-			h.bash("echo hi")
-		}
-	})
-	b.Run("bare", func(b *testing.B) {
-		path, _ := exec.LookPath("bash")
-		for b.Loop() {
-			cmd := exec.Command(path, "-c", "echo hi")
-			cmd.Env = []string{}
-			if _, err := cmd.Output(); err != nil {
-				b.Fatal(err)
-			}
-		}
-	})
-}
