@@ -62,7 +62,7 @@ func (c *conversation) add(e entry) {
 	m := e.forModel()
 	if kept := e.Compaction; kept != nil {
 		c.history = slices.Clone(kept.Requests)
-		c.recall = recall{requests: slices.Clone(kept.Requests), files: kept.Files, summary: tokensOf(m)}
+		c.recall = recall{requests: slices.Clone(kept.Requests), files: slices.Clone(kept.Files), summary: tokensOf(m)}
 	}
 	c.history = append(c.history, m)
 	c.note(e, m)

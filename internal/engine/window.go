@@ -43,7 +43,7 @@ type touch struct {
 type recall struct {
 	// requests are the messages that hold someone's words, not only what reins added.
 	requests []provider.Message
-	// files ends with the one that was touched last.
+	// files has each touch, in order.
 	files []touch
 	// nested lists the folders below the workspace whose instruction files the history holds.
 	nested []string
@@ -59,12 +59,7 @@ func (r *recall) note(e entry, m provider.Message) {
 	}
 	r.nested = append(r.nested, e.Nested...)
 	if e.File != nil {
-		file := *e.File
-		r.files = slices.DeleteFunc(slices.Clone(r.files), func(old touch) bool {
-			file.Changed = file.Changed || old.Path == file.Path && old.Changed
-			return old.Path == file.Path
-		})
-		r.files = append(r.files, file)
+		r.files = append(r.files, *e.File)
 	}
 	if e.Usage != nil && !e.Usage.Estimated && e.Compaction == nil {
 		r.measured = e.Usage.Input
@@ -117,10 +112,15 @@ func (c conversation) kept(window int) []provider.Message {
 // keptFiles returns the files touched last that fit their share, the changed ones first.
 func (c conversation) keptFiles(window int) (kept []touch) {
 	room := share(window, 32, maxFileTokens) * bytesPerToken
-	for _, changed := range []bool{true, false} {
+	changed := map[string]bool{}
+	for _, file := range c.files {
+		changed[file.Path] = changed[file.Path] || file.Changed
+	}
+	for _, wanted := range []bool{true, false} {
 		for _, file := range slices.Backward(c.files) {
-			if file.Changed == changed && len(file.Path) < room {
-				kept, room = append(kept, file), room-len(file.Path)-len(", ")
+			if was, unlisted := changed[file.Path]; unlisted && was == wanted && len(file.Path) < room {
+				kept, room = append(kept, touch{file.Path, was}), room-len(file.Path)-len(", ")
+				delete(changed, file.Path)
 			}
 		}
 	}
