@@ -56,6 +56,8 @@ type Options struct {
 	Log    *slog.Logger
 	// Resident marks a process that stays up. Only it starts skills unasked and fires their schedules.
 	Resident bool
+	// FollowOthers shows attached clients the turns that other processes start.
+	FollowOthers bool
 	// Executable is the reins binary that skills run in. It defaults to this process's.
 	Executable string
 	// WrapRouter, if set, stands between the connections and all that calls a model.
@@ -116,7 +118,7 @@ func Open(o Options) (*Core, error) {
 	c.engine = engine.New(engine.Options{
 		Store: c.store, Router: router, NewKit: withSkills(builtinTools(files, c.servers, o.SandboxHelper), c.skills), Settings: settings(files, o),
 		Workspace: o.Workspace, Home: c.Home, UserHome: userHome(o.Environ), Environ: connect.ChildEnviron(o.Environ, cfg.Connections...),
-		Posture: o.Posture, Limits: o.Limits, Log: log, Now: time.Now,
+		Posture: o.Posture, FollowOthers: o.FollowOthers, Limits: o.Limits, Log: log, Now: time.Now,
 	})
 
 	c.Registry.Log = log

@@ -39,9 +39,11 @@ type Options struct {
 	Environ []string
 	// Posture, if set, beats a thread's stored posture until a change_mode. It is never stored.
 	Posture string
-	Limits  Limits
-	Log     *slog.Logger
-	Now     func() time.Time
+	// FollowOthers polls each attached thread for turns that other processes start, at some cost when idle.
+	FollowOthers bool
+	Limits       Limits
+	Log          *slog.Logger
+	Now          func() time.Time
 }
 
 // Settings is what the configuration says about a workspace.

@@ -43,6 +43,7 @@ func (e *Engine) follow(threadID string, since uint64) *feed {
 	if t.stopper == nil {
 		t.stopping = false
 	}
+	t.watchForOwner()
 	return f
 }
 

@@ -2,33 +2,49 @@ package engine
 
 import "time"
 
-// ownerPoll is how often the store is read for a thread that another process is working on.
-const ownerPoll = 200 * time.Millisecond
+// The store is read every busyPoll for a thread that another process is working
+// on and, with Options.FollowOthers, every quietPoll for one that it may take up.
+const (
+	busyPoll  = 200 * time.Millisecond
+	quietPoll = time.Second
+)
 
-// watchOwner keeps the feeds supplied while another process works on the
-// thread, since that process cannot wake them. It stops once the thread is
-// quiet, so an idle client costs nothing.
-func (t *thread) watchOwner() {
+// watchOwner keeps the feeds supplied while another process works on the thread,
+// since that process cannot wake them. It stops once the thread is quiet.
+func (t *thread) watchOwner() { t.pollAfter(busyPoll) }
+
+// watchForOwner has the feeds notice a turn that another process starts later.
+func (t *thread) watchForOwner() {
+	if t.engine.opts.FollowOthers {
+		t.pollAfter(quietPoll)
+	}
+}
+
+func (t *thread) pollAfter(wait time.Duration) {
 	if t.watching {
 		return
 	}
 	t.watching = true
 	t.engine.open(t.id)
-	time.AfterFunc(ownerPoll, func() {
+	time.AfterFunc(wait, func() {
 		defer t.engine.drop(t)
 		t.mu.Lock()
 		defer t.mu.Unlock()
-		if t.watching = false; len(t.feeds) == 0 || t.journal != nil || t.engine.closing.Load() {
+		if t.watching = false; len(t.feeds) == 0 || t.engine.closing.Load() {
 			return
 		}
 		if err := t.pollOwner(); err != nil {
 			t.engine.opts.Log.Info("cannot follow another process's turn", "thread", t.id, "error", err)
 		}
+		t.watchForOwner()
 	})
 }
 
 func (t *thread) pollOwner() error {
-	row, err := t.engine.store.Thread(t.id)
+	if t.journal != nil {
+		return nil
+	}
+	row, err := t.engine.rowOrNew(t.id)
 	if err != nil {
 		return err
 	}

@@ -1,10 +1,12 @@
 package engine_test
 
 import (
+	"context"
 	"path/filepath"
 	"strings"
 	"testing"
 
+	"github.com/reins/reins/internal/core"
 	"github.com/reins/reins/internal/coretest"
 	"github.com/reins/reins/internal/fakemodel"
 	"github.com/reins/reins/protocol"
@@ -26,6 +28,19 @@ func TestATurnIsFollowedFromAnotherProcess(t *testing.T) {
 	equal(t, "of the next turn", coretest.Await[protocol.ResponseDelta](s).Delta, "three")
 	owner.Kill()
 	contains(t, s.Ends(protocol.Interrupted).Error, "reins stopped")
+}
+
+func TestAServerNoticesATurnThatAnotherProcessStartsLater(t *testing.T) {
+	w := coretest.NewWorld(t, fakemodel.Say("from elsewhere"))
+	server, err := core.Open(core.Options{Workspace: w.Workspace, Environ: w.Environ, FollowOthers: true})
+	w.Must(err)
+	t.Cleanup(func() { w.Must(server.Close(context.Background())) })
+	s := w.Attach(server, "t")
+	other := w.Spawn("proto")
+	other.Submit("1", protocol.NewSendMessage("hi"))
+	other.Exits(0)
+	equal(t, "reply", coretest.Await[protocol.ResponseDelta](s).Delta, "from elsewhere")
+	s.Ends(protocol.Completed)
 }
 
 func TestAPostureFlagEndsWithItsProcess(t *testing.T) {

@@ -53,7 +53,7 @@ func (a *app) serve(ctx context.Context, port int, stdio bool, started func(home
 	}
 	ctx, stop := interruptible(ctx)
 	defer stop()
-	a.options.Resident = true
+	a.options.Resident, a.options.FollowOthers = true, true
 	c, err := a.open()
 	if err != nil {
 		return err
