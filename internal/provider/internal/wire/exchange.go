@@ -39,7 +39,8 @@ var (
 var client = sync.OnceValue(func() *http.Client {
 	transport := http.DefaultTransport.(*http.Transport).Clone()
 	transport.MaxIdleConnsPerHost = 32
-	transport.DisableCompression = true // a compressing proxy holds deltas back
+	transport.DisableCompression = true  // a compressing proxy holds deltas back
+	transport.WriteBufferSize = 64 << 10 // most requests then take one write and no further buffer
 	// Without pings, a retry after the machine has slept lands on the same dead connection.
 	transport.HTTP2 = &http.HTTP2Config{SendPingTimeout: 30 * time.Second}
 	return &http.Client{Transport: transport, CheckRedirect: checkRedirect}
@@ -131,7 +132,7 @@ func (x *exchange) address() url.URL {
 
 // read feeds the decoder until the reply is whole, which a clean end of the stream does not prove.
 func read(watch *watchdog, draft *Draft, decoder Decoder) error {
-	r := bufio.NewReaderSize(watch, 32<<10)
+	r := bufio.NewReader(watch)
 	if isDocument(r) {
 		return readDocument(r, draft, decoder)
 	}
