@@ -66,7 +66,7 @@ func worth(needles []needle) int {
 func literal(runes []rune, fold bool) []needle {
 	var longest string
 	for run := range strings.FieldsFuncSeq(string(runes), func(r rune) bool {
-		return r == utf8.RuneError || fold && r >= utf8.RuneSelf && unicode.SimpleFold(r) != r
+		return r == utf8.RuneError || fold && r >= utf8.RuneSelf && (unicode.SimpleFold(r) != r || unicode.ToLower(r) != r)
 	}) {
 		if len(run) > len(longest) {
 			longest = run

@@ -48,7 +48,7 @@ func agree(t *testing.T, expr string, data []byte) {
 
 func randomPattern(r *rand.Rand, depth int) string {
 	if depth == 0 {
-		return pick(r, "a", "ab", "Ask", "sk", "é", "éa", "É", "_b", " ", "世", ".", `\w`, `\s`, `[^a]`, "[bK]", "^", "$", `\b`, `\B`, `\z`, `\x{fffd}`, `\r`)
+		return pick(r, "a", "ab", "Ask", "sk", "é", "éa", "É", "İ", "_b", " ", "世", ".", `\w`, `\s`, `[^a]`, "[bK]", "^", "$", `\b`, `\B`, `\z`, `\x{fffd}`, `\r`)
 	}
 	a, b := randomPattern(r, depth-1), randomPattern(r, r.IntN(depth))
 	return pick(r, a+b, a+b, a+b, "("+a+"|"+b+")", "(?i:"+a+")"+b, "(?s:"+a+")"+pick(r, "*", "+", "?", "{2}", "{0,2}"))
@@ -59,7 +59,7 @@ func TestMatchesWhatRegexpMatches(t *testing.T) {
 	for range 4000 {
 		var data []byte
 		for range r.IntN(60) {
-			data = append(data, pick(r, "a", "b", "A", "B", "ask", "S", "K", "\u212a", "ſ", "é", "É", "世", "_", " ", "\xff", "\n", "\r\n", "\r")...)
+			data = append(data, pick(r, "a", "b", "A", "B", "ask", "S", "K", "\u212a", "ſ", "é", "É", "İ", "世", "_", " ", "\xff", "\n", "\r\n", "\r")...)
 		}
 		agree(t, pick(r, "", "(?i)")+randomPattern(r, r.IntN(4)), data)
 	}

@@ -61,7 +61,7 @@ func (s *scanner) file(ctx context.Context, path string) (lines []line, binary b
 	if info.Size() == 0 { // as a kernel's files are, and reading one of those can wait for ever
 		defer context.AfterFunc(ctx, func() { _ = f.Close() })()
 	}
-	n, err := io.ReadFull(f, s.buf[:chunkBytes])
+	n, err := readHead(f, s.buf[:chunkBytes], info.Size())
 	var r io.Reader = f
 	switch head := s.buf[:n]; {
 	case bytes.HasPrefix(head, []byte("\xef\xbb\xbf")):
@@ -84,6 +84,18 @@ func (s *scanner) file(ctx context.Context, path string) (lines []line, binary b
 		err = nil
 	}
 	return s.lines, false, err
+}
+
+// readHead is io.ReadFull, but takes the file's size for its end. That saves most files a second read.
+func readHead(r io.Reader, buf []byte, size int64) (int, error) {
+	if size == 0 || size >= int64(len(buf)) {
+		return io.ReadFull(r, buf)
+	}
+	n, err := io.ReadAtLeast(r, buf, int(size))
+	if err == nil && int64(n) == size {
+		err = io.EOF
+	}
+	return n, err
 }
 
 // advance scans the whole lines among the n bytes in the buffer, and reads on.
