@@ -18,7 +18,7 @@ var grepPatterns = []struct{ kind, pattern string }{
 	{"Either case", "(?i)deadline exceeded"},
 	{"Alternatives", "ErrShortWrite|ErrNoProgress|ErrBadPattern"},
 	{"Literal inside", `func \(\w+ \*Server\) \w+`},
-	{"No literal", `[A-Z]{6}[a-z]{6}[0-9]{2}`},
+	{"No literal", `[A-Z]{4}[a-z]{9}[0-9]`},
 }
 
 // measureGrep has a group for each pattern: reins with ripgrep on its PATH, reins without, and ripgrep.
