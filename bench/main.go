@@ -94,10 +94,13 @@ func measure(ctx context.Context, o options, dir string) error {
 	defer r.close()
 	found := results{}
 	for _, w := range needed(o.rows) {
-		found[w], err = w.measure(r)
-		if missing, ok := errors.AsType[missingProgram](err); ok {
-			log.Printf("%s: skipped, since %v", w.name, missing)
-		} else if err != nil {
+		switch groups, err := w.measure(r); {
+		case err == nil:
+			found[w] = groups
+		case errors.As(err, new(missingProgram)):
+			log.Printf("%s: skipped, since %v", w.name, err)
+		default:
+			fmt.Print(detailTables(found)) // minutes may have gone into them
 			return fmt.Errorf("%s: %w", w.name, err)
 		}
 	}

@@ -17,7 +17,7 @@ import (
 )
 
 // patience is how long any one run may take.
-const patience = 5 * time.Minute
+const patience = 10 * time.Minute
 
 // run times a whole process, which must succeed, and ends whatever it leaves in its group.
 func (u *user) run(stdin io.Reader, stdout io.Writer, argv ...string) (sample, error) {

@@ -75,7 +75,7 @@ func detailTables(found results) string {
 }
 
 func agentTable(groups []group) string {
-	t := newTable("Work", "Command", "Time", "Fastest, slowest", "The mock's part", "Whole run", "CPU", "RSS", "Runs")
+	t := newTable("Work", "Command", "Time", "Range", "The mock's part", "Whole run", "CPU", "RSS", "Runs")
 	unlessZero := func(value float64, format func(float64) string) string {
 		if value == 0 {
 			return ""
@@ -96,7 +96,7 @@ func agentTable(groups []group) string {
 			for _, one := range c.samples {
 				low, high = min(low, one.ms), max(high, one.ms)
 			}
-			t.add(work, c.name, duration(s.ms), duration(low)+", "+duration(high), unlessZero(s.mock, duration),
+			t.add(work, c.name, duration(s.ms), duration(low)+" to "+duration(high), unlessZero(s.mock, duration),
 				unlessZero(s.wall, duration), unlessZero(s.cpu, duration), unlessZero(s.rss, mebibytes), fmt.Sprint(len(c.samples)))
 			work = ""
 		}
