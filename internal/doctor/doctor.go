@@ -11,6 +11,8 @@ import (
 	"runtime"
 	"strings"
 
+	"mvdan.cc/sh/v3/syntax"
+
 	"github.com/reins/reins/internal/config"
 	"github.com/reins/reins/internal/core"
 	"github.com/reins/reins/internal/sandbox"
@@ -64,9 +66,15 @@ func (x *examination) add(check, status, detail, fix string) {
 	x.findings = append(x.findings, Finding{check, status, detail, fix})
 }
 
-// problem adds a message of the usual form, "cause; next move", or else gives it the fallback as its fix.
+// problem adds a message that ends in its fix, as "cause; next move" and
+// "Cause. One move; or another" do. Any other message gets the fallback.
 func (x *examination) problem(check, status, message, fallback string) {
-	if i := strings.LastIndex(message, "; "); i >= 0 {
+	first, _, hasChoices := strings.Cut(message, "; or ")
+	i := strings.LastIndex(first, "; ")
+	if i < 0 && hasChoices {
+		i = strings.LastIndex(first, ". ")
+	}
+	if i >= 0 {
 		message, fallback = message[:i], message[i+len("; "):]
 	}
 	x.add(check, status, message, fallback)
@@ -76,7 +84,8 @@ func (x *examination) home(home string) {
 	before := len(x.findings)
 	for _, path := range []string{home, filepath.Join(home, "secrets.json")} {
 		if info, err := os.Stat(path); err == nil && info.Mode().Perm()&0o077 != 0 && runtime.GOOS != "windows" {
-			x.add("home", Warn, "other users have access to "+path, "run `chmod go= "+path+"`")
+			quoted, _ := syntax.Quote(path, syntax.LangBash) // it refuses only a NUL, which no path holds
+			x.add("home", Warn, "other users have access to "+path, "run `chmod go= "+quoted+"`")
 		}
 	}
 	if len(x.findings) == before {
@@ -120,8 +129,11 @@ func (x *examination) database(home string) bool {
 
 // sandbox only warns, since commands still run, with approval.
 func (x *examination) sandbox(cfg *config.Config) {
-	if cfg != nil && cfg.Sandbox == "off" {
-		x.add("sandbox", Warn, "turned off, so commands need approval and run unconfined", `remove "sandbox": "off" from the config`)
+	const off = "turned off, so commands need approval and run unconfined"
+	if x.Sandbox == "off" {
+		x.add("sandbox", Warn, off, "leave out --sandbox off")
+	} else if x.Sandbox == "" && cfg != nil && cfg.Sandbox == "off" {
+		x.add("sandbox", Warn, off, `remove "sandbox": "off" from the config`)
 	} else if why := sandbox.Probe(sandbox.Self); why != nil {
 		x.add("sandbox", Warn, "commands cannot be confined, so they need approval: "+why.Reason, why.Fix)
 	} else {

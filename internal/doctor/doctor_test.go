@@ -2,6 +2,7 @@ package doctor_test
 
 import (
 	"encoding/json"
+	"os"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -61,4 +62,18 @@ func TestAnMCPServerThatCannotStart(t *testing.T) {
 	examine(w, 0, finding("config", "warn", "trust"))
 	w.Run(0, "trust", "--yes")
 	examine(w, 1, finding("mcp tracker", "fail", "no-such-server"))
+}
+
+func TestFixesCanBeFollowed(t *testing.T) {
+	w := coretest.NewWorld(t)
+	home := filepath.Join(w.Workspace, "my home")
+	w.Must(os.Mkdir(home, 0o700))
+	w.Must(os.Chmod(home, 0o755))
+	w.Environ = []string{"HOME=" + w.Workspace, "REINS_HOME=" + home, "REINS_LOCAL_AI_ENABLED=false"}
+	out := w.Run(1, "doctor", "--sandbox", "off").Stdout
+	for _, want := range []string{"chmod go= '" + home + "'", "fix: leave out --sandbox off", "fix: Set one of OPENAI_API_KEY"} {
+		if !strings.Contains(out, want) {
+			t.Errorf("want %q in %s", want, out)
+		}
+	}
 }

@@ -20,25 +20,21 @@ type snapshot struct {
 	HeapBytes     uint64 `json:"heap_bytes" doc:"memory that objects hold, garbage included"`
 }
 
-// Register adds health/snapshot, whose uptime starts now. A core that runs no
-// skills passes a nil skillsRunning.
+// Register adds health/snapshot, whose uptime starts now.
 func Register(reg *rpc.Registry, version string, skillsRunning func() int) {
 	opened := time.Now()
 	reg.Namespace("health", "The running process.")
 	rpc.Handle(reg, "health/snapshot", "Report uptime, running skills and memory.", func(context.Context, struct{}) (snapshot, error) {
 		var memory runtime.MemStats
 		runtime.ReadMemStats(&memory)
-		s := snapshot{
-			UptimeSecs: uint64(time.Since(opened).Seconds()),
-			PID:        os.Getpid(),
-			Version:    version,
-			Platform:   runtime.GOOS + "/" + runtime.GOARCH,
-			Goroutines: runtime.NumGoroutine(),
-			HeapBytes:  memory.HeapAlloc,
-		}
-		if skillsRunning != nil {
-			s.SkillsRunning = skillsRunning()
-		}
-		return s, nil
+		return snapshot{
+			UptimeSecs:    uint64(time.Since(opened).Seconds()),
+			SkillsRunning: skillsRunning(),
+			PID:           os.Getpid(),
+			Version:       version,
+			Platform:      runtime.GOOS + "/" + runtime.GOARCH,
+			Goroutines:    runtime.NumGoroutine(),
+			HeapBytes:     memory.HeapAlloc,
+		}, nil
 	})
 }
