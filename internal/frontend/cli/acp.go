@@ -19,7 +19,7 @@ func (a *app) acpCommand() *cobra.Command {
 
 Add this command to the editor's agent settings; the editor starts it, and names
 each session's folder. The flags say how its new sessions start.`,
-		Args: usageArgs(cobra.NoArgs),
+		Args: takes(0, 0),
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			if isTerminal(a.stdin) {
 				fmt.Fprintln(a.stderr, "note: this command is for an editor to start; press Ctrl-C, and run `reins` to talk in a terminal")

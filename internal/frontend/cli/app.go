@@ -11,7 +11,6 @@ import (
 	"syscall"
 
 	"github.com/spf13/pflag"
-	"golang.org/x/term"
 
 	"github.com/reins/reins/client"
 	"github.com/reins/reins/internal/core"
@@ -27,16 +26,22 @@ type app struct {
 	options core.Options
 	// logLevel can change while the process runs.
 	logLevel slog.LevelVar
-	// logs, if set, gets the log in place of stderr. Quiet leaves out the config's notices.
-	logs  io.Writer
+	// logs, if set, gets the log in place of stderr.
+	logs io.Writer
+	// quiet leaves out the config's notices.
 	quiet bool
+}
+
+func thisProcess() *app {
+	return &app{stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr, environ: os.Environ()}
 }
 
 func (a *app) coreFlags(flags *pflag.FlagSet) {
 	flags.StringVar(&a.options.Workspace, "cd", "", "work in `DIR`")
 	flags.StringArrayVar(&a.options.AddDirs, "add-dir", nil, "also allow edits in `DIR` (repeatable)")
 	flags.StringVar(&a.options.ConfigFile, "config", "", "read `FILE` over the other settings; it needs no trust")
-	flags.Var(oneOf(&a.options.Posture, protocol.Postures()...), "approval", "when tool calls need approval (default from the config, else auto)")
+	flags.Var(oneOf(&a.options.Posture, protocol.Postures()...), "approval",
+		"set the `POSTURE`: suggest (ask before each change), auto (ask outside the workspace or sandbox), bypass (allow) or never (refuse); default from the config, else auto")
 	flags.Var(oneOf(&a.options.Sandbox, "on", "off"), "sandbox", "confine shell commands (default from the config, else on, except under bypass)")
 }
 
@@ -72,10 +77,11 @@ func (a *app) withClient(ctx context.Context, f func(*core.Core, *client.Client)
 }
 
 func (a *app) printNotices(c *core.Core) {
+	if a.quiet {
+		return
+	}
 	for _, notice := range c.Notices {
-		if !a.quiet {
-			fmt.Fprintln(a.stderr, "note:", text.Safe(notice))
-		}
+		fmt.Fprintln(a.stderr, "note:", text.Safe(notice))
 	}
 }
 
@@ -88,5 +94,3 @@ func interruptible(ctx context.Context) (context.Context, context.CancelFunc) {
 	context.AfterFunc(ctx, stop)
 	return ctx, stop
 }
-
-func isTerminal(f *os.File) bool { return term.IsTerminal(int(f.Fd())) }

@@ -30,9 +30,12 @@ const maxEchoRunes = 500
 
 // Main runs the command line and returns the exit code.
 func Main() int {
-	a := &app{stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr, environ: os.Environ()}
+	a, args := thisProcess(), os.Args[1:]
 	root := a.rootCommand()
-	a.addOneShots(root, os.Args[1:])
+	if isCompleting(args) {
+		a.addCompletions(root)
+	}
+	a.addNamespace(root, args)
 	cmd, err := root.ExecuteContextC(context.Background())
 	if err == nil {
 		return 0
@@ -47,42 +50,65 @@ func Main() int {
 	if exit.code == exitUsage && exit.err != nil {
 		fmt.Fprintf(a.stderr, "hint: run `%s --help`\n", cmd.CommandPath())
 	}
-	if words := leadingWords(os.Args[1:], root.PersistentFlags()); len(words) > 1 && errors.As(err, new(strayWords)) {
+	if words := leadingWords(args, root.PersistentFlags()); len(words) > 1 && errors.As(err, new(strayWords)) {
 		prompt := strings.ReplaceAll(text.Line(strings.Join(words, " "), maxEchoRunes), "'", `'\''`)
 		fmt.Fprintf(a.stderr, "hint: if that was a prompt, put it in quotes: reins '%s'\n", prompt)
 	}
 	return exit.code
 }
 
+// Commands returns the tree of commands, from which a release's manual and completion scripts are made.
+func Commands() *cobra.Command { return thisProcess().rootCommand() }
+
 func (a *app) rootCommand() *cobra.Command {
 	root := &cobra.Command{
-		Use:           "reins",
-		Short:         "A coding agent and agent runtime",
+		Use:   "reins [PROMPT]",
+		Short: "A coding agent and agent runtime",
+		Long: `A coding agent and agent runtime.
+
+With no command, reins opens its terminal UI in this folder and sends PROMPT.
+The first run connects a provider; a key such as ANTHROPIC_API_KEY is enough.`,
+		Example: `  reins demo
+  reins "why does the build fail?"
+  reins --continue
+  git diff | reins exec "review this change"
+  reins thread list --limit 5`,
 		Version:       core.Version(),
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
 	a.addTUI(root)
-	root.SetFlagErrorFunc(func(_ *cobra.Command, err error) error { return usageError(err) })
 	a.coreFlags(root.PersistentFlags())
-	root.AddCommand(
-		a.execCommand(),
-		a.protoCommand(),
-		a.acpCommand(),
-		a.commandCommand(),
-		a.serveCommand(),
-		a.webCommand(),
-		a.demoCommand(),
-		a.replCommand(),
-		a.trustCommand(),
-		a.undoCommand(),
-		a.redoCommand(),
-		a.packCommand(),
-		a.skillsCommand(),
-		a.replayCommand(),
-		a.doctorCommand(),
-	)
+	root.Flags().BoolP("version", "v", false, "print the version")
+	root.SetFlagErrorFunc(flagError)
+	root.SetUsageFunc(a.printUsage)
+	help := a.helpCommand()
+	root.SetHelpCommand(help)
+
+	section := func(title string, commands ...*cobra.Command) {
+		root.AddGroup(&cobra.Group{ID: title, Title: title})
+		for _, cmd := range commands {
+			cmd.GroupID = title
+		}
+		root.AddCommand(commands...)
+	}
+	section("Work", a.execCommand(), a.webCommand(), a.attachCommand(), a.undoCommand(), a.redoCommand(), a.replayCommand(), a.demoCommand())
+	section("Set up", a.doctorCommand(), a.trustCommand(), completionCommand(), versionCommand(), help)
+	section("Extend", a.packCommand(), a.skillsCommand(), a.commandCommand())
+	section("Integrate", a.acpCommand(), a.serveCommand(), a.protoCommand(), a.replCommand(),
+		a.oneShot("call METHOD [JSON]", "Call a method by its RPC name"),
+		a.oneShot("namespaces", "List what reins NAMESPACE FUNCTION can call: thread, config, ..."),
+		a.oneShot("schema [NAMESPACE]", "Print the methods' schemas"))
 	return root
+}
+
+func versionCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "version",
+		Short: "Print the version",
+		Args:  takes(0, 0),
+		Run:   func(cmd *cobra.Command, _ []string) { fmt.Fprintln(cmd.OutOrStdout(), "reins version", core.Version()) },
+	}
 }
 
 // exitError ends the program with a code. With no err, all has been said already.
@@ -92,27 +118,6 @@ type exitError struct {
 }
 
 func (e *exitError) Error() string { return fmt.Sprintf("exit %d: %v", e.code, e.err) }
-
-func usageError(err error) error { return &exitError{exitUsage, err} }
-
-// strayWords marks a usage error that may be a prompt without its quotes, as in: reins run the tests.
-type strayWords struct{ error }
-
-func (s strayWords) Unwrap() error { return s.error }
-
-// usageArgs makes a failed check of the arguments a usage error.
-func usageArgs(check cobra.PositionalArgs) cobra.PositionalArgs {
-	return func(cmd *cobra.Command, args []string) error {
-		switch err := check(cmd, args); {
-		case err == nil:
-			return nil
-		case len(args) > 0 && cmd.HasParent():
-			return strayWords{usageError(err)}
-		default:
-			return usageError(err)
-		}
-	}
-}
 
 func printError(w io.Writer, err error) {
 	fmt.Fprintln(w, "error:", text.Safe(err.Error()))

@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"math"
 	"path/filepath"
 	"strings"
 	"text/tabwriter"
@@ -32,8 +33,12 @@ func (a *app) commandCommand() *cobra.Command {
 	s := &slashCommands{app: a}
 	eval := &cobra.Command{
 		Use:   "eval VERB|FILE [TEXT...]",
-		Short: "Print a Scheme command's tree, or the message that a Markdown command makes of TEXT",
-		Args:  usageArgs(cobra.MinimumNArgs(1)),
+		Short: "Print what a slash command gives, as JSON",
+		Long: `Print what a slash command gives, as JSON: a Scheme command's tree, or the
+message that a Markdown command makes of TEXT.`,
+		Example: `  reins command eval model
+  reins command eval .reins/commands/review.md the parser`,
+		Args: takes(1, math.MaxInt),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			return s.eval(cmd.Context(), args[0], strings.Join(args[1:], " "))
 		},
@@ -41,14 +46,14 @@ func (a *app) commandCommand() *cobra.Command {
 	list := &cobra.Command{
 		Use:   "list",
 		Short: "List the slash commands from packs and Markdown files",
-		Args:  usageArgs(cobra.NoArgs),
+		Args:  takes(0, 0),
 		RunE:  func(cmd *cobra.Command, _ []string) error { return s.list(cmd.Context()) },
 	}
 	list.Flags().BoolVar(&s.asJSON, "json", false, "print JSON (the default when stdout is no terminal)")
 	group := &cobra.Command{
 		Use:   "command",
 		Short: "List and try out slash commands",
-		Args:  usageArgs(cobra.NoArgs),
+		Args:  takes(0, 0),
 		RunE:  func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 	}
 	group.PersistentFlags().StringVar(&s.snapshotFile, "snapshot", "", "read the hub from `FILE`, as reins hub snapshot prints it")
@@ -134,7 +139,7 @@ func (s *slashCommands) find(ctx context.Context, name string) (*command.Command
 func (s *slashCommands) catalog(hub *protocol.Hub) *command.Catalog {
 	catalog := command.Load(hub, tui.OwnVerbs())
 	for _, notice := range catalog.Notices {
-		fmt.Fprintln(s.stderr, "note:", notice)
+		fmt.Fprintln(s.stderr, "note:", text.Safe(notice))
 	}
 	return catalog
 }

@@ -2,8 +2,10 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
+	"runtime"
 
 	"github.com/spf13/cobra"
 
@@ -19,14 +21,24 @@ func (a *app) demoCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "demo",
 		Short: "Watch the agent fix a failing test; needs no key or network",
-		Args:  usageArgs(cobra.NoArgs),
-		RunE:  func(cmd *cobra.Command, _ []string) error { return a.demo(cmd.Context(), scripted) },
+		Long: `Watch the agent fix a failing test; needs no key or network.
+
+It works in a temporary folder, with your model if one is set up, and otherwise
+with scripted replies. The tools and the test are real either way.`,
+		Args: takes(0, 0),
+		RunE: func(cmd *cobra.Command, _ []string) error { return a.demo(cmd.Context(), scripted) },
 	}
 	cmd.Flags().BoolVar(&scripted, "scripted", false, "play scripted replies even if a model is set up")
 	return cmd
 }
 
 func (a *app) demo(ctx context.Context, scripted bool) (err error) {
+	if runtime.GOOS == "windows" {
+		return errors.New("the demo runs a test in a shell, and reins has no shell tools on Windows; run it under WSL")
+	}
+	if a.options.Workspace != "" {
+		return usageError(errors.New("the demo works in a folder of its own; leave out --cd"))
+	}
 	ctx, stop := interruptible(ctx)
 	defer stop()
 	if a.options.Workspace, err = demo.Copy(); err != nil {

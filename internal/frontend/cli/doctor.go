@@ -19,8 +19,12 @@ func (a *app) doctorCommand() *cobra.Command {
 	var asJSON bool
 	cmd := &cobra.Command{
 		Use:   "doctor",
-		Short: "Check the config, database, sandbox, connections and MCP servers, and say how to fix them",
-		Args:  usageArgs(cobra.NoArgs),
+		Short: "Check the installation, and say how to fix each problem",
+		Long: `Check the installation, and say how to fix each problem.
+
+It covers the config, the database, the sandbox, connections and MCP servers.
+It makes no model call and prints no secret. It exits 1 if a check fails.`,
+		Args: takes(0, 0),
 		RunE: func(cmd *cobra.Command, _ []string) (err error) {
 			ctx, stop := interruptible(cmd.Context())
 			defer stop()

@@ -48,7 +48,7 @@ Exit codes: 0 done, 1 failed, 2 usage, 75 provider unreachable, 130 interrupted.
 		Example: `  reins exec "why does the build fail?"
   git diff | reins exec --mode plan "review this change"
   reins exec --continue --approval bypass "fix it and run the tests"
-  reins exec --goal --check 'go test ./...' --max-cost 5 "port the parser to the new API"`,
+  reins exec --goal --check 'go test ./...' --max-cost 5 "port the parser"`,
 		RunE: func(cmd *cobra.Command, args []string) error { return a.exec(cmd, f, args) },
 	}
 	f.register(cmd)
@@ -56,8 +56,8 @@ Exit codes: 0 done, 1 failed, 2 usage, 75 provider unreachable, 130 interrupted.
 	flags.BoolVar(&f.json, "json", false, "print event envelopes, one a line, in place of the answer")
 	flags.StringVar(&f.outputSchema, "output-schema", "", "print only an answer that fits the JSON Schema in `FILE`, or fail")
 	flags.BoolVar(&f.failOnDenied, "fail-on-denied", false, "exit 1 if any tool call was denied")
-	flags.Var(oneOf(&f.dryRun, "manifest", "full"), "dry-run", "send nothing; print the request's manifest, or with =full its exact body")
-	flags.Lookup("dry-run").NoOptDefVal = "manifest"
+	flags.Var(oneOf(&f.dryRun, "manifest", "full"), "dry-run", "``send nothing; print the request's manifest, or with =full its exact body")
+	flags.Lookup("dry-run").NoOptDefVal = "manifest" // the empty placeholder above keeps help from suggesting "--dry-run full"
 	flags.StringVar(&f.record, "record", "", "save the run as a tape in `FILE`, for reins replay")
 	flags.BoolVar(&f.pursue, "goal", false, "work on the prompt turn after turn until it is met; with no prompt, resume the thread's goal")
 	flags.StringVar(&f.goal.Check, "check", "", "the goal is complete only once `COMMAND` exits 0")

@@ -35,7 +35,8 @@ func (f *threadFlags) registerTurn(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.StringVarP(&f.model, "model", "m", "", "use the model `ID`")
 	flags.StringVar(&f.connection, "connection", "", "use the connection `ID`")
-	flags.Var(oneOf(&f.mode, protocol.Modes()...), "mode", "what the agent may do (default from the config, else agent)")
+	flags.Var(oneOf(&f.mode, protocol.Modes()...), "mode",
+		"set the `MODE`: plan (only read), agent, operate (delegate) or yolo (agent, with approval bypassed); default from the config, else agent")
 	flags.Func("allowed-tools", "offer only these comma-separated `TOOLS`; a trailing * matches a prefix", func(list string) error {
 		if f.allowedTools == nil {
 			f.allowedTools = []string{}

@@ -12,16 +12,10 @@ import (
 	"github.com/reins/reins/internal/frontend/repl"
 )
 
-// addOneShots adds the commands that call a controller. Only an open core
+// addNamespace adds the command that calls a controller. Only an open core
 // knows the namespaces, so it adds just the one that args name.
-func (a *app) addOneShots(root *cobra.Command, args []string) {
-	root.AddCommand(
-		a.oneShot("call", "Call a method by its RPC name: call --method M [--params JSON]"),
-		a.oneShot("namespaces", "List the controllers; run one as: reins NAMESPACE FUNCTION --flag value"),
-		a.oneShot("schema", "Print the controllers' schemas"),
-	)
-	root.ValidArgsFunction = a.completeOneShot
-	if len(args) > 1 && (args[0] == cobra.ShellCompRequestCmd || args[0] == cobra.ShellCompNoDescRequestCmd) {
+func (a *app) addNamespace(root *cobra.Command, args []string) {
+	if isCompleting(args) {
 		args = args[1 : len(args)-1] // the last is still being typed
 	}
 	parent, rest, _ := root.Find(args)
@@ -33,9 +27,9 @@ func (a *app) addOneShots(root *cobra.Command, args []string) {
 	}
 }
 
-// isOneShot tells a call from a prompt, which is one argument, and from a command that cobra adds late.
+// isOneShot tells a call from a prompt, which is one argument.
 func (a *app) isOneShot(words []string) bool {
-	if words[0] == "" || words[0] == "help" || words[0] == "completion" || strings.ContainsFunc(words[0], unicode.IsSpace) {
+	if words[0] == "" || strings.ContainsFunc(words[0], unicode.IsSpace) {
 		return false
 	}
 	if len(words) > 1 {
@@ -74,9 +68,9 @@ func cutShared(args []string, shared *pflag.FlagSet) (rest, cut []string) {
 }
 
 // oneShot returns a command that hands its words to the shell, which parses them by the schema.
-func (a *app) oneShot(name, short string) *cobra.Command {
+func (a *app) oneShot(use, short string) *cobra.Command {
 	return &cobra.Command{
-		Use:                name,
+		Use:                use,
 		Short:              short,
 		DisableFlagParsing: true,
 		ValidArgsFunction:  a.completeOneShot,
@@ -85,7 +79,7 @@ func (a *app) oneShot(name, short string) *cobra.Command {
 			if err != nil {
 				return usageError(err)
 			}
-			return a.runScript(cmd.Context(), func(s *repl.Shell, ctx context.Context) error { return s.Run(ctx, words) })
+			return a.runWords(cmd.Context(), words)
 		},
 	}
 }
@@ -97,25 +91,10 @@ func shellWords(cmd *cobra.Command, args []string) ([]string, error) {
 	return append(strings.Fields(cmd.CommandPath())[1:], args...), shared.Parse(cut)
 }
 
-func (a *app) completeOneShot(cmd *cobra.Command, args []string, prefix string) ([]cobra.Completion, cobra.ShellCompDirective) {
-	words, err := shellWords(cmd, args)
-	if err != nil { // the value of a shared flag is being typed
-		return nil, cobra.ShellCompDirectiveDefault
-	}
-	var completions []cobra.Completion
-	for _, c := range a.candidates(cmd.Context(), words, prefix) {
-		if static, _, _ := cmd.Find([]string{c.Word}); static == cmd {
-			completions = append(completions, cobra.CompletionWithDesc(c.Word, c.Help))
-		}
-	}
-	return completions, cobra.ShellCompDirectiveNoFileComp
-}
-
 // candidates asks a core what could follow words. One that cannot open offers
 // nothing, and the command that is then run will say why.
 func (a *app) candidates(ctx context.Context, words []string, prefix string) (found []repl.Candidate) {
-	quiet := &app{stdin: a.stdin, stdout: a.stdout, stderr: a.stderr, environ: a.environ, options: a.options, quiet: true}
-	_ = quiet.withShell(ctx, func(s *repl.Shell) error {
+	_ = a.silent().withShell(ctx, func(s *repl.Shell) error {
 		if len(words) == 0 {
 			words = []string{"schema"} // which takes just the namespaces
 		}

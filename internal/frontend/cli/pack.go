@@ -10,7 +10,6 @@ import (
 
 	"github.com/reins/reins/client"
 	"github.com/reins/reins/internal/core"
-	"github.com/reins/reins/internal/frontend/repl"
 	"github.com/reins/reins/internal/text"
 	"github.com/reins/reins/protocol"
 )
@@ -38,7 +37,7 @@ func (a *app) packCommand() *cobra.Command {
 	// verb makes a command that passes its one argument to a controller.
 	verb := func(use, short, param string, report func(packInfo) string) *cobra.Command {
 		return &cobra.Command{
-			Use: use, Short: short, Args: usageArgs(cobra.ExactArgs(1)),
+			Use: use, Short: short, Args: takes(1, 1),
 			RunE: func(cmd *cobra.Command, args []string) error {
 				var p packInfo
 				err := a.callAsking(cmd.Context(), "pack/"+cmd.Name(), map[string]string{param: args[0]}, &p, yes)
@@ -50,27 +49,30 @@ func (a *app) packCommand() *cobra.Command {
 		}
 	}
 	installed := func(p packInfo) string { return fmt.Sprintf("The pack %s is installed, %s.", p.Name, p.origin()) }
+	update := verb("update NAME", "Fetch a pack again, and ask before using what has changed", "name", installed)
+	remove := verb("remove NAME", "Remove a pack, or the link to one", "name", func(p packInfo) string {
+		return fmt.Sprintf("The pack %s is removed. Any data of its skills stays in skills_data in the home.", p.Name)
+	})
+	update.ValidArgsFunction, remove.ValidArgsFunction = a.completeFrom(installedPacks), a.completeFrom(installedPacks)
 	group := &cobra.Command{
 		Use:   "pack",
 		Short: "Install and write packs of slash commands and skills",
 		Example: `  reins pack add https://example.com/team/ops.git#v1.2.0
   reins pack new mine && reins pack link mine`,
-		Args: usageArgs(cobra.NoArgs),
+		Args: takes(0, 0),
 		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 	}
 	group.PersistentFlags().BoolVarP(&yes, "yes", "y", false, "show the permissions, and do not ask")
 	group.AddCommand(
-		verb("add PATH|URL[#REF]", "Show a pack's permissions, and install a copy pinned to its commit", "source", installed),
-		verb("link PATH", "Trust a folder under development, and reload its skills on each save", "source", installed),
-		verb("update NAME", "Fetch a pack again, and ask before using what has changed", "name", installed),
-		verb("remove NAME", "Remove a pack, or the link to one", "name", func(p packInfo) string {
-			return fmt.Sprintf("The pack %s is removed. Any data of its skills stays in skills_data in the home.", p.Name)
-		}),
-		verb("new NAME", "Write a pack with a picker and its skill, in a new folder here", "name", func(p packInfo) string {
+		verb("add PATH|URL[#REF]", "Show a pack's permissions, and install a pinned copy", "source", installed),
+		verb("link PATH", "Trust a pack that you are writing, and reload it on each save", "source", installed),
+		update,
+		remove,
+		verb("new NAME", "Write a pack with a picker and its skill, in a new folder", "name", func(p packInfo) string {
 			return fmt.Sprintf("Wrote %s\nNext: reins pack link %s, and then /%[2]s in reins", printable(p.Dir), p.Name)
 		}),
 		&cobra.Command{
-			Use: "list", Short: "List the packs", Args: usageArgs(cobra.NoArgs),
+			Use: "list", Short: "List the packs", Args: takes(0, 0),
 			RunE: func(cmd *cobra.Command, _ []string) error { return a.listPacks(cmd.Context()) },
 		},
 	)
@@ -79,7 +81,7 @@ func (a *app) packCommand() *cobra.Command {
 
 func (a *app) listPacks(ctx context.Context) error {
 	if !isTerminal(a.stdout) {
-		return a.runScript(ctx, func(s *repl.Shell, ctx context.Context) error { return s.Run(ctx, []string{"pack", "list"}) })
+		return a.runWords(ctx, []string{"pack", "list"})
 	}
 	var packs []packInfo
 	if err := a.callAsking(ctx, "pack/list", nil, &packs, false); err != nil {
@@ -108,24 +110,4 @@ func (a *app) callAsking(ctx context.Context, method string, params, result any,
 		return protocol.Answer{Kind: protocol.AnswerAccept}, nil
 	}
 	return a.withClient(ctx, func(_ *core.Core, c *client.Client) error { return c.CallWithForms(ctx, method, params, result, ask) })
-}
-
-// skillsCommand is the one-shot form of the skills controllers, with a positional form of new.
-func (a *app) skillsCommand() *cobra.Command {
-	var dir string
-	create := &cobra.Command{
-		Use: "new ID", Short: "Write a TypeScript skill, ready to run", Args: usageArgs(cobra.ExactArgs(1)),
-		RunE: func(cmd *cobra.Command, args []string) error {
-			var made struct{ Dir string }
-			if err := a.callAsking(cmd.Context(), "skills/new", map[string]string{"skill_id": args[0], "dir": dir}, &made, false); err != nil {
-				return err
-			}
-			fmt.Fprintf(a.stdout, "Wrote %s\nNext: reins repl --eval 'skill start %s; skill call %[2]s greet'\n", printable(made.Dir), args[0])
-			return nil
-		},
-	}
-	create.Flags().StringVar(&dir, "dir", "", "make it in `DIR`, such as .reins/skills (default: skills in the home)")
-	group := a.oneShot("skills", "List, set up and write JavaScript skills")
-	group.AddCommand(create)
-	return group
 }

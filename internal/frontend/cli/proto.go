@@ -11,11 +11,11 @@ import (
 func (a *app) protoCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "proto",
-		Short: "Read op envelopes on stdin and write event envelopes on stdout",
+		Short: "Drive threads with JSON lines on stdin and stdout",
 		Long: `Read op envelopes on stdin and write event envelopes on stdout, one a line.
 
 At the end of the input every thread finishes its accepted work and shuts down.`,
-		Args: usageArgs(cobra.NoArgs),
+		Args: takes(0, 0),
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			ctx, stop := interruptible(cmd.Context())
 			defer stop()

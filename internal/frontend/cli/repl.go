@@ -19,16 +19,15 @@ func (a *app) replCommand() *cobra.Command {
 	var batch, verbose bool
 	cmd := &cobra.Command{
 		Use:   "repl",
-		Short: "Call the controllers from a prompt or a script",
-		Long: `Call the controllers from a prompt or a script. Type help to see the commands.
+		Short: "Call the methods from a prompt or a script",
+		Long: `Call the methods from a prompt or a script. Type help to see the commands.
 
 Results go to stdout and all else to stderr. A script carries on past a failure,
 and exits 1 if any command failed.`,
 		Example: `  reins repl
   reins repl --eval 'health snapshot' | jq .uptime_secs
   reins repl --batch < smoke.reins`,
-		Args:              usageArgs(cobra.NoArgs),
-		ValidArgsFunction: cobra.NoFileCompletions,
+		Args: takes(0, 0),
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			if verbose {
 				a.logLevel.Set(slog.LevelDebug)
@@ -56,6 +55,11 @@ and exits 1 if any command failed.`,
 	flags.BoolVar(&batch, "batch", false, "run one command for each line of stdin")
 	flags.BoolVarP(&verbose, "verbose", "v", false, "log at debug level")
 	return cmd
+}
+
+// runWords runs one command of the shell.
+func (a *app) runWords(ctx context.Context, words []string) error {
+	return a.runScript(ctx, func(s *repl.Shell, ctx context.Context) error { return s.Run(ctx, words) })
 }
 
 // runScript runs commands that nobody types, and then finishes the turns that they started.

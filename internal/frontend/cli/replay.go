@@ -24,19 +24,19 @@ func (a *app) replayCommand() *cobra.Command {
 	var f replayFlags
 	cmd := &cobra.Command{
 		Use:   "replay FILE",
-		Short: "Run again what exec --record recorded, with real tools and no model",
+		Short: "Run a recording again, with real tools and no model",
 		Long: `Run again what exec --record recorded, with real tools and no model.
 
 The tape's calls pass the same approvals as a model's, and one that needs
 approval is denied. Stdout shows where their results differ from the tape.`,
 		Example: `  reins exec --record fix.json "fix the failing test" && reins undo
   reins replay fix.json --strict`,
-		Args: usageArgs(cobra.ExactArgs(1)),
+		Args: takes(1, 1),
 		RunE: func(cmd *cobra.Command, args []string) error { return a.replay(cmd.Context(), args[0], f) },
 	}
 	cmd.Flags().BoolVar(&f.strict, "strict", false, "stop at the first difference, and exit 1")
 	cmd.Flags().StringVar(&f.check, "check", "", "the `COMMAND` that checks a recorded goal")
-	cmd.Flags().StringVar(&f.outputSchema, "output-schema", "", "the `FILE` that the recorded run was given")
+	cmd.Flags().StringVar(&f.outputSchema, "output-schema", "", "the JSON Schema `FILE` that the recorded run was given")
 	return cmd
 }
 

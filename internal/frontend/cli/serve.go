@@ -28,8 +28,9 @@ func (a *app) serveCommand() *cobra.Command {
 		Long: `Serve every method over JSON-RPC, on a Unix socket in the home and on 127.0.0.1.
 
 The addresses and the token are in server.json in the home. Work goes on when a
-client leaves. A signal interrupts running turns and stops the server.`,
-		Args: usageArgs(cobra.NoArgs),
+client leaves. A signal interrupts running turns and stops the server.
+"reins run" is the same command.`,
+		Args: takes(0, 0),
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			if stdio && cmd.Flags().Changed("port") {
 				return usageError(errors.New("--stdio opens no port; give --stdio or --port"))
@@ -58,9 +59,7 @@ func (a *app) serve(ctx context.Context, port int, stdio bool, started func(home
 	if err != nil {
 		return err
 	}
-	for _, notice := range c.Notices {
-		fmt.Fprintln(a.stderr, "note:", text.Safe(notice))
-	}
+	a.printNotices(c)
 	// At the end of stdin this finishes accepted work; after a signal it interrupts it.
 	finish := func() error { return c.Close(ctx) }
 	if stdio {

@@ -1,18 +1,14 @@
 package cli
 
 import (
-	"bufio"
 	"context"
 	"errors"
 	"fmt"
-	"strconv"
-	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/reins/reins/client"
 	"github.com/reins/reins/internal/core"
-	"github.com/reins/reins/internal/text"
 )
 
 // trustStatus is the result of the trust controllers.
@@ -26,7 +22,7 @@ func (a *app) trustCommand() *cobra.Command {
 	var revoke, yes bool
 	cmd := &cobra.Command{
 		Use:   "trust",
-		Short: "Let this workspace's own settings, commands and packs take effect",
+		Short: "Let this workspace's settings, commands and packs take effect",
 		Long: `Let this workspace's own settings, commands and packs take effect.
 
 They can run code as you, widen permissions and change the provider, so read
@@ -35,7 +31,7 @@ A change to any of them withdraws the trust.`,
 		Example: `  reins trust
   reins trust status
   reins trust --revoke`,
-		Args:              usageArgs(cobra.NoArgs),
+		Args:              takes(0, 0),
 		ValidArgsFunction: a.completeOneShot,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			a.quiet = true // the notices would say to run this command
@@ -82,19 +78,4 @@ func (a *app) grantTrust(ctx context.Context, session *client.Client, ask bool) 
 	}
 	fmt.Fprintf(a.stdout, "%s is trusted until one of these files changes.\n", workspace)
 	return nil
-}
-
-func (a *app) confirm(question string) bool {
-	fmt.Fprint(a.stderr, question, " [y/N] ")
-	line, _ := bufio.NewReader(a.stdin).ReadString('\n')
-	reply := strings.ToLower(strings.TrimSpace(line))
-	return reply == "y" || reply == "yes"
-}
-
-// printable quotes a path that would not show as it is, so that none can pass for another.
-func printable(path string) string {
-	if text.Line(path, len(path)) != path {
-		return strconv.Quote(path)
-	}
-	return path
 }

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
 	"strings"
 	"sync"
 
@@ -16,44 +15,14 @@ import (
 	"github.com/reins/reins/client"
 	"github.com/reins/reins/internal/core"
 	"github.com/reins/reins/internal/frontend/tui"
-	"github.com/reins/reins/internal/text"
 )
 
-// addTUI makes the bare command open the terminal UI, and adds attach.
+// addTUI makes the bare command open the terminal UI.
 func (a *app) addTUI(root *cobra.Command) {
 	var f threadFlags
 	f.register(root)
-	root.Use, root.Args = "reins [PROMPT]", usageArgs(notACommand)
+	root.Args, root.ValidArgsFunction = notACommand, a.completeOneShot
 	root.RunE = func(cmd *cobra.Command, args []string) error { return a.runTUI(cmd.Context(), f, args) }
-
-	attach := &cobra.Command{
-		Use:   "attach [PROMPT]",
-		Short: "Open the terminal UI on a running server",
-		Long: `Open the terminal UI on the server that reins serve runs in this home.
-
-Turns go on after you leave, and the UI reconnects if the server restarts.
-A new thread works in the server's directory, unless --cd names another.`,
-		RunE: func(cmd *cobra.Command, args []string) error { return a.attach(cmd.Context(), f, args) },
-	}
-	f.register(attach)
-	root.AddCommand(attach)
-}
-
-// notACommand keeps a slip such as "reins exce" from going to a model as a prompt.
-func notACommand(root *cobra.Command, args []string) error {
-	if len(args) == 0 || root.ArgsLenAtDash() == 0 || strings.Contains(args[0], " ") {
-		return nil
-	}
-	var names []string
-	for _, cmd := range root.Commands() {
-		if cmd.IsAvailableCommand() {
-			names = append(names, cmd.Name())
-		}
-	}
-	if closest := text.Closest(args[0], names); closest != "" {
-		return fmt.Errorf("unknown command %q; did you mean %q? To send it as a prompt, put -- before it", args[0], closest)
-	}
-	return nil
 }
 
 func (a *app) needTerminal() error {
@@ -87,55 +56,6 @@ func (a *app) runTUI(ctx context.Context, f threadFlags, args []string) error {
 	session.Close()
 	stop() // leaving interrupts the turn
 	return cmp.Or(exitForTUI(err), c.Close(ctx))
-}
-
-func (a *app) attach(ctx context.Context, f threadFlags, args []string) error {
-	if err := a.needTerminal(); err != nil {
-		return err
-	}
-	if a.options.ConfigFile != "" || a.options.AddDirs != nil || a.options.Sandbox != "" {
-		return usageError(errors.New("--config, --add-dir and --sandbox are the server's; give them to `reins serve`"))
-	}
-	if a.options.Posture != "" {
-		return usageError(errors.New("--approval holds for one process, and turns run in the server; give it to `reins serve`, or set a thread's with /mode"))
-	}
-	ctx, stop := interruptible(ctx)
-	defer stop()
-	dial := func(ctx context.Context) (*client.Client, error) { return client.Dial(ctx, "") }
-	session, err := dial(ctx)
-	if err != nil {
-		return err
-	}
-	defer session.Close()
-	var paths struct{ Home, Workspace string }
-	if err := session.Call(ctx, "config/paths", nil, &paths); err != nil {
-		return err
-	}
-	opts := a.tuiOptions(f, args, paths.Home)
-	opts.Redial = dial
-	if opts.ThreadID, err = a.attachedThread(ctx, session, f, paths.Workspace); err != nil {
-		return err
-	}
-	return exitForTUI(tui.Run(ctx, session, opts))
-}
-
-// attachedThread returns the thread to open on a server, or "" for a new one in its workspace.
-func (a *app) attachedThread(ctx context.Context, c *client.Client, f threadFlags, workspace string) (string, error) {
-	if a.options.Workspace == "" {
-		return f.resumed(ctx, c, workspace)
-	}
-	dir, err := filepath.Abs(a.options.Workspace)
-	if err == nil {
-		dir, err = filepath.EvalSymlinks(dir)
-	}
-	if err != nil {
-		return "", err
-	}
-	if id, err := f.resumed(ctx, c, dir); id != "" || err != nil || dir == workspace {
-		return id, err
-	}
-	thread, err := c.CreateThread(ctx, dir)
-	return thread.ID, err
 }
 
 func (a *app) tuiOptions(f threadFlags, args []string, home string) tui.Options {

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"bufio"
 	"context"
 	"errors"
 	"fmt"
@@ -21,15 +20,16 @@ func (a *app) undoCommand() *cobra.Command {
 	var only string
 	cmd := &cobra.Command{
 		Use:   "undo [TURNS]",
-		Short: "Take back the latest turn: its changes to files and its place in the conversation",
-		Long: `Take back the latest turn: its changes to files and its place in the conversation.
+		Short: "Take back the latest turn, files and all",
+		Long: `Take back the latest turn: its changes to files, and its messages.
 
-It acts on the workspace's latest thread, lists what it changed and what it could
-not cover, and asks only if a file has been edited since. "reins redo" takes it back.`,
+It acts on the workspace's latest thread, lists what it changed and what it
+could not cover, and asks only if a file has been edited since. To take the undo
+back, run "reins redo".`,
 		Example: `  reins undo
   reins undo 3 --dry-run
   reins undo --only files --conflicts keep`,
-		Args: usageArgs(cobra.MaximumNArgs(1)),
+		Args: takes(0, 1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			turns, err := strconv.ParseUint(append(args, "1")[0], 10, 31)
 			if err != nil || turns == 0 {
@@ -49,7 +49,7 @@ func (a *app) redoCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "redo",
 		Short: "Take back the latest undo",
-		Args:  usageArgs(cobra.NoArgs),
+		Args:  takes(0, 0),
 		RunE:  func(cmd *cobra.Command, _ []string) error { return a.rewind(cmd.Context(), r) },
 	}
 	rewindFlags(cmd, &r)
@@ -60,7 +60,7 @@ func rewindFlags(cmd *cobra.Command, r *headless.Rewind) {
 	flags := cmd.Flags()
 	flags.StringVar(&r.ThreadID, "thread", "", "act on the thread `ID`")
 	flags.BoolVar(&r.DryRun, "dry-run", false, "only list what would change")
-	flags.Var(oneOf(&r.Undo.Conflicts, protocol.ConflictsKeep, protocol.ConflictsOverwrite), "conflicts", "what to do with files edited since (default: ask)")
+	flags.Var(oneOf(&r.Undo.Conflicts, protocol.ConflictsKeep, protocol.ConflictsOverwrite), "conflicts", "what to do with files edited since (default ask)")
 }
 
 func (a *app) rewind(ctx context.Context, r headless.Rewind) error {
@@ -79,9 +79,7 @@ func (a *app) rewind(ctx context.Context, r headless.Rewind) error {
 }
 
 func (a *app) askConflicts() string {
-	fmt.Fprint(a.stderr, "Some files may hold your own edits. [k]eep those, [o]verwrite them, or [C]ancel? ")
-	line, _ := bufio.NewReader(a.stdin).ReadString('\n')
-	reply := strings.ToLower(strings.TrimSpace(line))
+	reply := a.ask("Some files may hold your own edits. [k]eep those, [o]verwrite them, or [C]ancel?")
 	for _, choice := range []string{protocol.ConflictsKeep, protocol.ConflictsOverwrite} {
 		if reply != "" && strings.HasPrefix(choice, reply) {
 			return choice

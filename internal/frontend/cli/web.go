@@ -31,7 +31,7 @@ func (a *app) webCommand() *cobra.Command {
 
 If this home has a server, that one serves the page and this command ends.
 Otherwise it is the server, until a signal stops it.`,
-		Args: usageArgs(cobra.NoArgs),
+		Args: takes(0, 0),
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			ctx := cmd.Context()
 			session, err := client.Dial(ctx, "")
