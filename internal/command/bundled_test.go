@@ -51,6 +51,17 @@ func TestConnectNeverHidesTheCustomEntry(t *testing.T) {
 	same(t, "rows", open(t, verbTree(t, hub, "connect"), "compatible").rows(), []string{"OpenAI-compatible", "OpenAI-compatible|Any URL"})
 }
 
+func TestConnectTellsNamesakesApart(t *testing.T) {
+	hub := sampleHub(t)
+	hub.Connections = []protocol.Connection{
+		{ID: "work", Name: "work", Driver: "openai-compat", Live: protocol.Live{CatalogName: "Groq"}},
+		{ID: "own", Name: "own", Driver: "openai-compat", Live: protocol.Live{CatalogName: "Groq"}},
+		{ID: "groq-2", Name: "Groq", Driver: "openai-compat"},
+		{ID: "box", Name: "Box", Driver: "openai-compat"},
+	}
+	same(t, "rows", open(t, verbTree(t, hub, "connect"), "").rows()[:4], []string{"Groq (work)", "Groq (own)", "Groq (groq-2)", "Box"})
+}
+
 func TestConnectSpellsBalances(t *testing.T) {
 	for balance, want := range map[string]string{
 		"0": "user · $0.00", "3.049": "user · $3.05", "-0.5": "user · -$0.50", "-0.001": "user · $0.00", "": "user", "lots": "user", "1e300": "user",

@@ -64,11 +64,23 @@
 (define (remember key value)
   (harness/action 'kv/set :params {:key key :value value :remember "1"}))
 
+;; Two connections to one host have one name, so their ids tell them apart.
+(define (name-of connection)
+  (first-text (:catalogName (:live connection)) (:name connection) (:id connection)))
+
+(define names (map name-of used-connections))
+
+(define (title connection)
+  (let ((name (name-of connection)))
+    (if (and (member name (cdr (member name names))) (not (equal? name (:id connection))))
+        (string name " (" (:id connection) ")")
+        name)))
+
 (define (connection-row connection)
   (let ((live (:live connection))
         (model (usual-model connection)))
     (harness/choice
-      :name (first-text (:catalogName live) (:name connection) (:id connection))
+      :name (title connection)
       :alias (list (:id connection))
       :annotation (dotted (owner live) (balance (:account live)))
       :description (first-text (:error connection) (credential live))
