@@ -40,7 +40,7 @@ func TestGetWithholdsSecrets(t *testing.T) {
 	w.write("home/config.json", `{"connection": "c", "model": "m",
 	"local_servers": [{"name": "n", "url": "http://me:$KEY@host/v1"}],
 	"connections": {"c": {"driver": "d", "settings": {
-		"baseUrl": "https://me:hunter2@host/v1?key=hunter2&k=$KEY", "apiKey": "${NONE:-hunter2}", "maxTokens": 5,
+		"baseUrl": "https://me:hunter2@host/v1?key=hunter2&k=$KEY", "apiKey": "${NONE:-hunter2}", "maxTokens": 5, "token_url": "me:hunter2@host/v1",
 		"headers": {"A": "hunter2", "B": "Bearer $KEY"}, "env": {"DB": "hunter2"},
 		"command": "run --db=pg://me:hunter2@host API_KEY=hunter2 --header 'X: hunter2'",
 		"args": ["-y", "--token", "hunter2", "--password=hunter2", "kept"]}}}}`)

@@ -22,6 +22,10 @@ func redact(value any, secret bool) any {
 		out := make(map[string]any, len(value))
 		for key, member := range value {
 			out[key] = redact(member, secret || soundsSecret(key))
+			// A URL may be typed with no scheme.
+			if url, ok := out[key].(string); ok && strings.HasSuffix(strings.ToLower(key), "url") && !strings.Contains(url, "://") {
+				out[key] = strings.TrimPrefix(redactURL("://"+url), "://")
+			}
 		}
 		return out
 	case []any:

@@ -34,11 +34,14 @@ func environKeys() []environKey {
 // base URL that holds a password. The keys include those that the configured
 // connections take from variables of their own.
 func ChildEnviron(environ []string, configured ...config.Connection) []string {
-	keys := environKeys()
+	keys, own := environKeys(), map[string]bool{}
+	for _, c := range configured {
+		key := setting(c, "apiKey")
+		own[key] = key != ""
+	}
 	return slices.DeleteFunc(slices.Clone(environ), func(pair string) bool {
 		name, value, _ := strings.Cut(pair, "=")
-		isKey := func(c config.Connection) bool { return c.Settings["apiKey"] == strings.TrimSpace(value) }
-		return value != "" && slices.ContainsFunc(configured, isKey) || slices.ContainsFunc(keys, func(key environKey) bool {
+		return own[strings.TrimSpace(value)] || slices.ContainsFunc(keys, func(key environKey) bool {
 			return strings.EqualFold(name, key.variable) ||
 				name != "" && strings.EqualFold(name, key.urlVariable) && strings.ContainsAny(value, "@?")
 		})

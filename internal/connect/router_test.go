@@ -5,6 +5,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/reins/reins/internal/config"
 	"github.com/reins/reins/internal/connect"
 	"github.com/reins/reins/internal/provider"
 )
@@ -183,6 +184,14 @@ func TestChildEnviron(t *testing.T) {
 		"PATH=/bin", "OPENAI_API_KEY=k", "MISTRAL_API_KEY=k", "ANTHROPIC_BASE_URL=http://me:pw@localhost", "OPENAI_BASE_URL=http://localhost", "=C:=C:\\a@b",
 	})
 	wantEqual(t, "environment", got, []string{"PATH=/bin", "OPENAI_BASE_URL=http://localhost", "=C:=C:\\a@b"})
+}
+
+func TestChildEnvironWithholdsAConnectionsOwnKey(t *testing.T) {
+	for _, spelling := range []string{"apiKey", "api_key", "API-KEY"} {
+		work := config.Connection{Settings: object{spelling: "s3cret"}}
+		got := connect.ChildEnviron([]string{"EMPTY=", "WORK_KEY=s3cret\n"}, work, config.Connection{})
+		wantEqual(t, spelling, got, []string{"EMPTY="})
+	}
 }
 
 func BenchmarkResolve(b *testing.B) {

@@ -10,6 +10,7 @@ import (
 
 	"golang.org/x/net/http/httpguts"
 
+	"github.com/reins/reins/internal/config"
 	"github.com/reins/reins/internal/provider"
 	"github.com/reins/reins/internal/text"
 )
@@ -101,15 +102,17 @@ func convert(value, into any) bool {
 	return err == nil && decoder.Decode(into) == nil
 }
 
-// baseURL gives the setting as it stands, or "".
-func (c Conn) baseURL() string {
-	for name, value := range c.Settings {
-		if url, ok := value.(string); ok && fold(name) == "baseurl" {
-			return url
+// setting gives a string of a connection's settings, however its name is spelled, or "".
+func setting(c config.Connection, name string) string {
+	for typed, value := range c.Settings {
+		if s, ok := value.(string); ok && fold(typed) == fold(name) {
+			return s
 		}
 	}
 	return ""
 }
+
+func (c Conn) baseURL() string { return setting(c.Connection, "baseUrl") }
 
 // set replaces a setting of a connection that is being made, however it was spelled.
 func (c *Conn) set(name string, value any) {
