@@ -3,6 +3,7 @@ package command
 import (
 	"cmp"
 	"fmt"
+	"io/fs"
 	"maps"
 	"os"
 	"path/filepath"
@@ -13,6 +14,9 @@ import (
 	"github.com/reins/reins/protocol"
 )
 
+// maxEntries bounds the files and folders that are searched for Markdown commands.
+const maxEntries = 5000
+
 // Catalog is the commands in force.
 type Catalog struct {
 	// Commands is sorted by verb, and includes hidden ones.
@@ -22,6 +26,7 @@ type Catalog struct {
 
 	reserved []string
 	byVerb   map[string]*Command
+	searched int
 }
 
 // Load finds MCP servers' prompts, the bundled packs, hub's packs and its Markdown
@@ -76,8 +81,11 @@ func (c *Catalog) addPrompts(f folder, dir, packName string) {
 	}
 	for _, e := range entries {
 		switch path := filepath.Join(dir, e.Name()); {
+		case c.searched > maxEntries:
+			return
 		case strings.HasPrefix(e.Name(), "."):
-		case e.IsDir(): // never a link, so this ends
+		case !c.search(path):
+		case e.IsDir(), e.Type() == fs.ModeSymlink && f.isLinkedFolder(path):
 			c.addPrompts(f, path, packName)
 		case isMarkdown(path):
 			cmd, err := readPrompt(f, path)
@@ -87,6 +95,14 @@ func (c *Catalog) addPrompts(f folder, dir, packName string) {
 			c.add(cmd, err)
 		}
 	}
+}
+
+// search counts a file or folder, and reports whether it is within the limit.
+func (c *Catalog) search(path string) bool {
+	if c.searched++; c.searched > maxEntries {
+		c.notice(fmt.Errorf("%s and those after it are over the limit of %d command files; remove some", path, maxEntries))
+	}
+	return c.searched <= maxEntries
 }
 
 func (c *Catalog) add(cmd *Command, err error) {

@@ -67,6 +67,31 @@ func TestManifestsAsPeopleWriteThem(t *testing.T) {
 	same(t, "rows", open(t, verbTree(t, &protocol.Hub{Packs: []string{dir}}, "ailing"), "").rows(), []string{"row"})
 }
 
+func TestMarkdownCommandsInALinkedFolder(t *testing.T) {
+	dir := writeFiles(t, "commands/own.md", "Own.", "dotfiles/shared.md", "Shared.")
+	for link, target := range map[string]string{"commands/team": "../dotfiles", "dotfiles/loop": "../commands"} {
+		if err := os.Symlink(target, filepath.Join(dir, link)); err != nil {
+			t.Skipf("cannot make links: %v", err)
+		}
+	}
+	c := command.Load(&protocol.Hub{CommandDirs: []string{filepath.Join(dir, "commands")}}, nil)
+	same(t, "commands", owners(c), map[string]string{"own": "", "shared": ""})
+	same(t, "notices", c.Notices, nil)
+}
+
+func TestTooManyCommandFilesCostANotice(t *testing.T) {
+	dir := writeFiles(t, "a.md", "First.", "z.md", "Last.")
+	for i := range 5000 {
+		if err := os.Link(filepath.Join(dir, "a.md"), filepath.Join(dir, fmt.Sprint("m", i))); err != nil {
+			t.Skipf("cannot make links: %v", err)
+		}
+	}
+	c := command.Load(&protocol.Hub{CommandDirs: []string{dir}}, nil)
+	same(t, "commands", owners(c), map[string]string{"a": ""})
+	same(t, "notices", len(c.Notices), 1)
+	mentions(t, c.Notices, "over the limit of 5000 command files")
+}
+
 func TestABrokenPackCostsOnlyANotice(t *testing.T) {
 	for content, want := range map[string]string{
 		"{\n  \"name\": }":          "plugin.json: line 2, column 11",

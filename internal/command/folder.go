@@ -73,6 +73,21 @@ func (f folder) list(path string) (entries []fs.DirEntry, err error) {
 	return entries, err
 }
 
+// isLinkedFolder reports whether the link at path leads to a folder, and not back to one above it.
+func (f folder) isLinkedFolder(path string) bool {
+	target, err := os.Stat(path)
+	if err != nil || !target.IsDir() {
+		return false
+	}
+	for dir := path; dir != f.dir && dir != filepath.Dir(dir); {
+		dir = filepath.Dir(dir)
+		if above, err := os.Stat(dir); err == nil && os.SameFile(above, target) {
+			return false
+		}
+	}
+	return true
+}
+
 // require reads the file that the file from calls name.
 func (f folder) require(from, name string) (path, content string, err error) {
 	if path, err = relativeTo(filepath.Dir(from), name); err == nil {

@@ -6,13 +6,16 @@ import (
 	"slices"
 )
 
+// maxConnections bounds those of all layers together.
+const maxConnections = 1000
+
 func readConnections(n node) {
 	c := n.config
 	for _, entry := range n.members() {
 		conn := readConnection(entry)
 		if i := slices.IndexFunc(c.Connections, func(old Connection) bool { return old.ID == conn.ID }); i >= 0 {
 			c.Connections[i] = conn
-		} else {
+		} else if n.holds(len(c.Connections)+1, maxConnections, "connections") {
 			c.Connections = append(c.Connections, conn)
 		}
 	}

@@ -12,8 +12,12 @@ import (
 	"github.com/reins/reins/protocol"
 )
 
-// maxWait bounds each of the timeouts.
-const maxWait = 24 * time.Hour
+const (
+	// maxWait bounds each of the timeouts.
+	maxWait = 24 * time.Hour
+	// maxLocalServers bounds local_servers, which are all probed at once.
+	maxLocalServers = 100
+)
 
 // layer applies one file to a Config.
 type layer struct {
@@ -156,6 +160,7 @@ func readLocalServers(n node) {
 		}
 		servers = append(servers, s)
 	}
+	n.holds(len(servers), maxLocalServers, "servers")
 	n.config.LocalServers = servers
 }
 

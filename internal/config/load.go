@@ -13,8 +13,12 @@ import (
 	"github.com/reins/reins/protocol"
 )
 
-// maxLoaded bounds the workspaces whose settings are remembered.
-const maxLoaded = 256
+const (
+	// maxLoaded bounds the workspaces whose settings are remembered.
+	maxLoaded = 256
+	// maxPacks bounds the packs of the home and the workspace together.
+	maxPacks = 1000
+)
 
 // loaded is a Config and the files that it came from.
 type loaded struct {
@@ -179,6 +183,10 @@ func (c *Config) addExtensions(w *watch, dir string) {
 	packs := filepath.Join(dir, "packs")
 	for _, name := range w.list(packs) {
 		if pack := filepath.Join(packs, name); !strings.HasPrefix(name, ".") && w.stat(pack).dir {
+			if len(c.Packs) == maxPacks {
+				c.Notices = append(c.Notices, fmt.Sprintf("%s and those after it are over the limit of %d packs; remove some", text.Line(pack, 400), maxPacks))
+				break
+			}
 			c.Packs = append(c.Packs, pack)
 		}
 	}

@@ -18,6 +18,9 @@ const (
 	DriverHTTP  = "mcp-http"
 )
 
+// maxServers bounds the servers of a .mcp.json or a pasted block, each of which may be a process.
+const maxServers = 100
+
 // Slug makes a connection's id of its name.
 func Slug(name string) string {
 	return strings.Join(strings.FieldsFunc(strings.ToLower(name), func(r rune) bool {
@@ -80,7 +83,12 @@ func (f *Files) ParseServers(pasted string) (servers []Connection, warnings []st
 
 // servers reads every server of the layer's document that can be read.
 func (l *layer) servers() (servers []Connection, faults []error) {
-	for _, entry := range serverEntries(node{layer: l, value: &l.doc.root}) {
+	root := node{layer: l, value: &l.doc.root}
+	entries := serverEntries(root)
+	if root.holds(len(entries), maxServers, "servers"); l.err != nil {
+		return nil, []error{l.err}
+	}
+	for _, entry := range entries {
 		if server := readServer(entry); l.err == nil {
 			servers = append(servers, server)
 		} else {

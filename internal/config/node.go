@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -12,8 +13,12 @@ import (
 	"github.com/reins/reins/internal/text"
 )
 
-// maxNotices bounds the warnings of one load.
-const maxNotices = 20
+const (
+	// maxNotices bounds the warnings of one load.
+	maxNotices = 20
+	// maxItems bounds any list or object.
+	maxItems = 10_000
+)
 
 // node is a value of a layer, with the key that leads to it. A reader that
 // meets the wrong type records the layer's error and returns a zero value.
@@ -53,6 +58,21 @@ func (n node) is(kind hujson.Kind, want string) bool {
 	return n.kind() == kind
 }
 
+// holds reports whether count is within a limit, and fails if it is not.
+func (n node) holds(count, limit int, what string) bool {
+	if count > limit {
+		n.fail("%s is over the limit of %d %s; remove some", cmp.Or(n.key, "it"), limit, what)
+	}
+	return count <= limit
+}
+
+func (n node) items() []item {
+	if all := items(n.value); n.holds(len(all), maxItems, "entries") {
+		return all
+	}
+	return nil
+}
+
 // members returns an object's members. One that is null counts as absent.
 func (n node) members() []node {
 	return slices.DeleteFunc(n.allMembers(), func(m node) bool { return m.kind() == 'n' })
@@ -63,7 +83,7 @@ func (n node) allMembers() []node {
 		return nil
 	}
 	var all []node
-	for _, it := range items(n.value) {
+	for _, it := range n.items() {
 		name := literal(it.name)
 		all = append(all, node{n.layer, it.value, strings.TrimPrefix(n.key+"."+name, "."), name, it.start()})
 	}
@@ -75,7 +95,7 @@ func (n node) elements() []node {
 		return nil
 	}
 	var all []node
-	for i, it := range items(n.value) {
+	for i, it := range n.items() {
 		all = append(all, node{n.layer, it.value, fmt.Sprintf("%s[%d]", n.key, i), n.name, it.start()})
 	}
 	return all

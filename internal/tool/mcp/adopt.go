@@ -16,9 +16,6 @@ import (
 	"github.com/reins/reins/protocol"
 )
 
-// maxPastedServers bounds the servers of one block.
-const maxPastedServers = 100
-
 type adoptParams struct {
 	Input    string                     `json:"input,omitempty" secret:"true" doc:"a URL, a command line or a JSON block"`
 	Name     string                     `json:"name,omitempty" doc:"default: from the host or the program"`
@@ -33,9 +30,7 @@ func (p *Pool) adopt(ctx context.Context, params adoptParams) (connected, error)
 	if err != nil {
 		return connected{}, err
 	}
-	if n := len(pasted.servers); n > maxPastedServers {
-		return connected{}, fmt.Errorf("the block has %d servers, over the limit of %d; paste fewer", n, maxPastedServers)
-	} else if n > 1 && (params.Name != "" || len(params.Secrets) > 0) {
+	if len(pasted.servers) > 1 && (params.Name != "" || len(params.Secrets) > 0) {
 		return connected{}, errors.New("a name and secrets are for one server, and the block has several; leave them out")
 	}
 	var drafts []*server
