@@ -48,3 +48,20 @@ When a task fits a skill, read its file first and follow it.
 		t.Errorf("notices: %q", n)
 	}
 }
+
+func TestAnInstructionFileThatCannotBeReadCostsANotice(t *testing.T) {
+	for want, put := range map[string]func(path string) error{
+		"is a link to moved.md, which does not exist": func(path string) error { return os.Symlink("moved.md", path) },
+		"is not a regular file":                       func(path string) error { return os.Mkdir(path, 0o755) },
+		"line 2: this is not text":                    func(path string) error { return os.WriteFile(path, []byte("a\nb\x00\n\x00"), 0o644) },
+	} {
+		dir := fspath.Resolve(t.TempDir())
+		if err := put(filepath.Join(dir, "AGENTS.md")); err != nil {
+			t.Fatal(err)
+		}
+		found := instruction.Places{Home: dir + "/home", Workspace: dir}.Read()
+		if found.Text != "" || len(found.Notices) != 1 || !strings.Contains(found.Notices[0], want) {
+			t.Errorf("got %+v, want a notice with %q", found, want)
+		}
+	}
+}

@@ -37,7 +37,7 @@ func SplitFrontMatter(content string) (fields []Field, body string, err error) {
 		case line == "---" || line == "...":
 			return fields, body, nil
 		case line == "" || line[0] == '#':
-		case len(fields) > 0 && (line[0] == '-' || line == "]" || indent > margin && fields[len(fields)-1].continues(isField)):
+		case len(fields) > 0 && (line[0] == '-' || line == "]" || indent > margin && fields[len(fields)-1].continues(isField && !strings.HasPrefix(value, "//"))):
 			last := &fields[len(fields)-1]
 			last.lines = append(last.lines, line)
 		case isField:
@@ -49,10 +49,12 @@ func SplitFrontMatter(content string) (fields []Field, body string, err error) {
 	return nil, "", errors.New("the front matter never ends; close it with a line of ---")
 }
 
-// continues reports whether an indented line belongs to f. One that looks like
-// a field does so only under a key with no value of its own on its line.
+// continues reports whether an indented line belongs to f. One that looks like a
+// field does so only inside quotes, or under a key with no value on its own line.
 func (f Field) continues(looksLikeField bool) bool {
-	return !looksLikeField || strings.Trim(f.lines[0], "|>+-[") == ""
+	first, last := f.lines[0], f.lines[len(f.lines)-1]
+	inQuotes := strings.IndexAny(first, `"'`) == 0 && !strings.Contains(first[1:], first[:1]) && !strings.HasSuffix(last, first[:1])
+	return !looksLikeField || inQuotes || strings.Trim(first, "|>+-[") == ""
 }
 
 // Text returns the value as one line.
@@ -61,7 +63,14 @@ func (f Field) Text() string {
 	if len(lines) > 1 && strings.Trim(lines[0], "|>+-") == "" {
 		lines = lines[1:]
 	}
-	return unquote(strings.Join(lines, " "))
+	value := strings.Join(lines, " ")
+	// A comment may follow a word or a quoted value. In prose, as in "Fix #12", a # is text.
+	if bare, _, found := strings.Cut(value, " # "); found {
+		if bare = strings.TrimSpace(bare); unquote(bare) != bare || !strings.ContainsAny(bare, ` "'`) {
+			value = bare
+		}
+	}
+	return unquote(value)
 }
 
 // List reads "a, b", "a b", "[a, b]" or lines of "- a". It is never nil.

@@ -159,6 +159,8 @@ func explainSyntax(source string, tidied []byte, err error) error {
 		message = "the text ends too soon; close every string, comment and bracket"
 	case strings.IndexAny(rest, "“”‘’'") == 0:
 		message = `use straight double quotes (")`
+	case strings.HasPrefix(rest, "```"):
+		message = "remove the lines of ``` that came with the copy"
 	case strings.HasPrefix(rest, "#"):
 		message = "start a comment with //"
 	case strings.HasPrefix(message, "invalid literal") && strings.HasPrefix(rest, `"`):

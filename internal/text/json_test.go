@@ -34,6 +34,7 @@ func TestJSONErrorsNameThePlace(t *testing.T) {
 		"{\x00}\x00":               "line 1, column 2: this is not text, or is UTF-16 with no byte order mark; save the file as UTF-8",
 		strings.Repeat("[", 1<<20): "line 1, column 257: values nest more than 256 deep",
 		"/*\n*/ {\n\"name\": 5}":   "line 3: name: got number, want a string",
+		"```json\n{}\n```":         "line 1, column 1: remove the lines of ``` that came with the copy",
 		"[]":                       "line 1: the file: got array, want an object",
 	} {
 		var into struct {
