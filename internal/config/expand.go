@@ -11,11 +11,13 @@ import (
 // environment holds NAME=value pairs. The last of a name wins.
 type environment []string
 
-// get returns a variable's value, less the white space that pasting leaves around it.
-func (e environment) get(name string) string {
-	for _, pair := range slices.Backward(e) {
+func (e environment) get(name string) string { return Getenv(e, name) }
+
+// Getenv returns a variable's last value, less the white space that pasting leaves around it.
+func Getenv(environ []string, name string) string {
+	for _, pair := range slices.Backward(environ) {
 		key, value, _ := strings.Cut(pair, "=")
-		if key == name || runtime.GOOS == "windows" && strings.EqualFold(key, name) {
+		if key != "" && (key == name || runtime.GOOS == "windows" && strings.EqualFold(key, name)) {
 			return strings.TrimSpace(value)
 		}
 	}

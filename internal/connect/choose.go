@@ -43,7 +43,7 @@ func (h *Hub) chooser(choice provider.Choice) (*chooser, error) {
 		return nil, err
 	}
 	c := &chooser{Hub: h, cfg: cfg, offline: choice.Offline}
-	c.asked = preference{choice.Connection, cmp.Or(choice.Model, getenv(h.options.Environ, "REINS_MODEL")), choice.Effort}
+	c.asked = preference{choice.Connection, cmp.Or(choice.Model, config.Getenv(h.options.Environ, "REINS_MODEL")), choice.Effort}
 	c.stored = []preference{configured(cfg.LocalRoute)}
 	for _, in := range (place{cfg: cfg}).scopes() {
 		keys, err := h.options.Keys.Keys(in.scope, in.owner)

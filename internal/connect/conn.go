@@ -1,6 +1,7 @@
 package connect
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
@@ -61,7 +62,7 @@ func (h *Hub) connection(cfg *config.Config, id string) (Conn, error) {
 	if len(ids) == 0 {
 		return Conn{}, fmt.Errorf("unknown connection %q, and none is set up; add one with /connect", text.Line(id, 80))
 	}
-	return Conn{}, unknown("connection", id, ids)
+	return Conn{}, Unknown("connection", id, ids)
 }
 
 func findConn(conns []Conn, id string) (Conn, bool) {
@@ -107,11 +108,11 @@ func freeID(id string, conns []Conn) string {
 	}
 }
 
-// unknown is the error for a name that is not among the known ones.
-func unknown(what, name string, known []string) error {
+// Unknown is the error for a name that is not among the known ones.
+func Unknown(what, name string, known []string) error {
 	hint := ""
 	if closest := text.Closest(name, known); closest != "" {
 		hint = fmt.Sprintf(" (did you mean %s?)", closest)
 	}
-	return fmt.Errorf("unknown %s %q%s; the known ones are %s", what, text.Line(name, 80), hint, strings.Join(known, ", "))
+	return fmt.Errorf("unknown %s %.80q%s; the known ones are %s", what, name, hint, cmp.Or(text.Line(strings.Join(known, ", "), 400), "none"))
 }

@@ -52,10 +52,10 @@ func ChildEnviron(environ []string, configured ...config.Connection) []string {
 func environConns(environ []string) []Conn {
 	var conns []Conn
 	for _, key := range environKeys() {
-		baseURL, driver := getenv(environ, key.urlVariable), key.driver
+		baseURL, driver := config.Getenv(environ, key.urlVariable), key.driver
 		if baseURL != "" && driver == driverResponses {
 			driver = driverCompat // which needs no key
-		} else if getenv(environ, key.variable) == "" {
+		} else if config.Getenv(environ, key.variable) == "" {
 			continue
 		}
 		c := unsavedConn(key.name, driver, cmp.Or(baseURL, hostNamed(key.name).BaseURL))
@@ -72,7 +72,7 @@ func environConns(environ []string) []Conn {
 func environKeyFor(environ []string, origin string) (key, variable string) {
 	for _, c := range environConns(environ) {
 		if base, err := endpoint.Clean(c.baseURL()); err == nil && endpoint.Origin(base.URL) == origin {
-			return getenv(environ, c.variable), c.variable
+			return config.Getenv(environ, c.variable), c.variable
 		}
 	}
 	return "", ""
@@ -83,21 +83,11 @@ func hostNamed(name string) endpoint.Host {
 	return hosts[slices.IndexFunc(hosts, func(h endpoint.Host) bool { return h.Name == name })]
 }
 
-// getenv gives a variable's last value, less the white space that pasting leaves.
-func getenv(environ []string, name string) string {
-	for _, pair := range slices.Backward(environ) {
-		if key, value, _ := strings.Cut(pair, "="); key == name && name != "" {
-			return strings.TrimSpace(value)
-		}
-	}
-	return ""
-}
-
 // setVariables names what is set of a key's variable and its URL's.
 func setVariables(environ []string, variable string) string {
 	keys := environKeys()
 	key := keys[slices.IndexFunc(keys, func(key environKey) bool { return key.variable == variable })]
 	return strings.Join(slices.DeleteFunc([]string{key.variable, key.urlVariable}, func(name string) bool {
-		return getenv(environ, name) == ""
+		return config.Getenv(environ, name) == ""
 	}), " and ")
 }

@@ -125,5 +125,5 @@ func (h *Hub) driver(name string) (Driver, error) {
 			return d, nil
 		}
 	}
-	return nil, unknown("driver", name, names)
+	return nil, Unknown("driver", name, names)
 }

@@ -165,7 +165,7 @@ func (h *Hub) write(in scoped, key string, value *string) error {
 	case !set && len(keys) >= maxKeysInScope:
 		return fmt.Errorf("the %s scope already has %d keys; clear some", in.scope, maxKeysInScope)
 	}
-	defer h.changed()
+	defer h.Changed()
 	if _, hasModel := keys[protocol.KeyModel]; key == protocol.KeyConnection && hasModel {
 		if err := store.SetKey(in.scope, in.owner, protocol.KeyModel, nil); err != nil {
 			return err

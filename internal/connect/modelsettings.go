@@ -43,7 +43,7 @@ func (h *Hub) updateModelSettings(ctx context.Context, p modelSettingsParams) (c
 	if err != nil {
 		return config.View{}, err
 	}
-	defer h.changed()
+	defer h.Changed()
 	files := h.options.Config
 	err = files.Set(strings.ReplaceAll(p.ModelID, "$", "$$"), "model")
 	if err == nil && id != "" {

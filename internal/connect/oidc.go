@@ -86,21 +86,15 @@ func keepTokens(secrets map[string]string, tokens signin.Tokens) {
 	}
 }
 
-// expiresWithin is false for a token with no expiry.
-func expiresWithin(secrets map[string]string, d time.Duration) bool {
-	seconds, err := strconv.ParseInt(secrets[secretExpiry], 10, 64)
-	return err == nil && time.Until(time.Unix(seconds, 0)) < d
-}
-
 // accessToken gives the current token, refreshing it if it is about to expire.
 // It reads the secrets afresh, since another process may have replaced them.
 func (t *target) accessToken(ctx context.Context) (string, error) {
 	files := t.driver.hub.options.Config
 	secrets, err := files.Secrets(t.ID)
-	if err == nil && expiresWithin(secrets, refreshAhead) {
+	if err == nil && signin.ExpiresWithin(secrets[secretExpiry], refreshAhead) {
 		seen := secrets[secretKey]
 		err = files.UpdateSecrets(t.ID, func(latest map[string]string) error {
-			if secrets = latest; latest[secretKey] != seen && !expiresWithin(latest, 0) {
+			if secrets = latest; latest[secretKey] != seen && !signin.ExpiresWithin(latest[secretExpiry], 0) {
 				return nil // refreshed while this process waited for the lock
 			}
 			return t.refresh(ctx, latest)
@@ -109,7 +103,7 @@ func (t *target) accessToken(ctx context.Context) (string, error) {
 	switch {
 	case errors.Is(err, signin.ErrRefused), errors.Is(err, errExpired):
 		return "", t.authError(err)
-	case err != nil && (secrets == nil || expiresWithin(secrets, 0)):
+	case err != nil && (secrets == nil || signin.ExpiresWithin(secrets[secretExpiry], 0)):
 		return "", err
 	case secrets[secretKey] == "" || secrets[secretOrigin] != t.saved[secretOrigin]:
 		return "", t.authError(fmt.Errorf("%s has been signed out", t.Name))
@@ -121,7 +115,7 @@ func (t *target) accessToken(ctx context.Context) (string, error) {
 
 func (t *target) refresh(ctx context.Context, secrets map[string]string) error {
 	if secrets[secretRefresh] == "" || secrets[secretTokenURL] == "" {
-		if expiresWithin(secrets, 0) {
+		if signin.ExpiresWithin(secrets[secretExpiry], 0) {
 			return errExpired
 		}
 		return nil

@@ -82,9 +82,6 @@ func (h *Hub) Add(ctx context.Context, threadID string, c Conn) (id string, err 
 	return id, err
 }
 
-// Changed tells clients that a Resident's report has changed.
-func (h *Hub) Changed() { h.changed() }
-
 // stopResidents ends a connection in whichever driver runs it.
 func (h *Hub) stopResidents(id string) {
 	for _, d := range h.options.Drivers {

@@ -1,11 +1,11 @@
 package connect
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
+
+	"github.com/reins/reins/internal/text"
 )
 
 // The fields of a completion connection in secrets.json.
@@ -26,7 +26,8 @@ const (
 // maxKeyBytes bounds a key or token.
 const maxKeyBytes = 16 << 10
 
-const hidden = "••••"
+// minMasked is the shortest secret that is taken out of what a server said.
+const minMasked = 6
 
 // CleanKey reads a key as it gets pasted.
 func CleanKey(pasted string) (string, error) {
@@ -47,7 +48,7 @@ func maskKey(key string) string {
 	case key == "":
 		return ""
 	case len(key) < 24:
-		return hidden + "..." + hidden
+		return text.Hidden + "..." + text.Hidden
 	}
 	prefix := key[:8]
 	for _, known := range []string{"sk-or-", "sk-", "gsk_"} {
@@ -57,15 +58,4 @@ func maskKey(key string) string {
 		}
 	}
 	return prefix + "..." + key[len(key)-4:]
-}
-
-// redact takes secrets out of s. Very short ones stay, or ordinary words would go too.
-func redact(s string, secrets []string) string {
-	longestFirst := func(a, b string) int { return cmp.Compare(len(b), len(a)) }
-	for _, secret := range slices.SortedFunc(slices.Values(secrets), longestFirst) {
-		if len(secret) >= 6 {
-			s = strings.ReplaceAll(s, secret, hidden)
-		}
-	}
-	return s
 }

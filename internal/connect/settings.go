@@ -61,7 +61,7 @@ func readSettings(c Conn) (settings, error) {
 	for _, typed := range slices.Sorted(maps.Keys(c.Settings)) {
 		i := slices.IndexFunc(names, func(name string) bool { return fold(name) == fold(typed) })
 		if i < 0 {
-			return s, unknown("setting", typed, names)
+			return s, Unknown("setting", typed, names)
 		}
 		if f := fields[names[i]]; !convert(c.Settings[typed], f.into) {
 			return s, fmt.Errorf("the setting %s must be %s", typed, f.want)
@@ -74,11 +74,6 @@ func readSettings(c Conn) (settings, error) {
 }
 
 func (s *settings) check() error {
-	for name, value := range s.headers {
-		if !httpguts.ValidHeaderFieldName(name) || !httpguts.ValidHeaderFieldValue(value) {
-			return fmt.Errorf("the header %q cannot be sent; look for a space in its name or a line break in its value", text.Line(name, 40))
-		}
-	}
 	switch p := s.price; {
 	case s.temperature != nil && (*s.temperature < 0 || *s.temperature > 2):
 		return errors.New("the temperature must be from 0 to 2")
@@ -86,6 +81,16 @@ func (s *settings) check() error {
 		return errors.New("contextWindow and maxOutput cannot be negative")
 	case p != nil && min(p.Input, p.Output, p.CacheRead, p.CacheWrite) < 0:
 		return errors.New("a price cannot be negative")
+	}
+	return CheckHeaders(s.headers)
+}
+
+// CheckHeaders refuses a header that HTTP cannot carry. It quotes no value.
+func CheckHeaders(headers map[string]string) error {
+	for name, value := range headers {
+		if !httpguts.ValidHeaderFieldName(name) || !httpguts.ValidHeaderFieldValue(value) {
+			return fmt.Errorf("the header %q cannot be sent; look for a space in its name or a line break in its value", text.Line(name, 40))
+		}
 	}
 	return nil
 }

@@ -175,8 +175,8 @@ func (h *Hub) reset(id string) {
 	h.changedLocked()
 }
 
-// changed tells clients, soon and once for a burst, that a new snapshot would differ.
-func (h *Hub) changed() {
+// Changed tells clients, soon and once for a burst, that a new snapshot would differ.
+func (h *Hub) Changed() {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	h.changedLocked()

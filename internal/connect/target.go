@@ -8,9 +8,11 @@ import (
 	"net/http"
 	"strings"
 
+	"github.com/reins/reins/internal/config"
 	"github.com/reins/reins/internal/connect/endpoint"
 	"github.com/reins/reins/internal/connect/probe"
 	"github.com/reins/reins/internal/provider"
+	"github.com/reins/reins/internal/text"
 )
 
 // target is a completion connection made ready for use: its settings checked,
@@ -95,7 +97,7 @@ func (t *target) findKey() (err error) {
 	}
 	switch {
 	case t.variable != "":
-		t.key, t.keyFrom = getenv(environ, t.variable), t.variable
+		t.key, t.keyFrom = config.Getenv(environ, t.variable), t.variable
 	case t.apiKey != "":
 		t.key, t.keyFrom = t.apiKey, "the variable that its apiKey setting names"
 	case t.saved[secretKey] != "":
@@ -197,5 +199,5 @@ func (t *target) redact(s string, secrets ...string) string {
 		_, token, _ := strings.Cut(value, " ") // as in "Bearer TOKEN"
 		secrets = append(secrets, value, token)
 	}
-	return redact(s, secrets)
+	return text.Mask(s, secrets, minMasked)
 }

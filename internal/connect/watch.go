@@ -56,7 +56,7 @@ func (h *Hub) keepFresh(ctx context.Context, at place) {
 		// An edit by hand, or by another process, shows while the picker is open.
 		if cfg, err := h.options.Config.Load(at.workspace); err == nil && cfg != at.cfg {
 			at.cfg = cfg
-			h.changed()
+			h.Changed()
 		}
 		h.refresh(ctx, at, maxAge)
 		select {

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"net/http"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -129,4 +130,10 @@ func ReadClaims(jwt string) Claims {
 func (c Claims) isFor(clientID string) bool {
 	list, _ := c.Audience.([]any)
 	return c.Audience == clientID || slices.Contains(list, any(clientID))
+}
+
+// ExpiresWithin judges a token by its saved expiry, in Unix seconds. It is false for a token with none.
+func ExpiresWithin(expiry string, d time.Duration) bool {
+	seconds, err := strconv.ParseInt(expiry, 10, 64)
+	return err == nil && time.Until(time.Unix(seconds, 0)) < d
 }

@@ -8,6 +8,7 @@ import (
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/reins/reins/internal/connect"
 	"github.com/reins/reins/internal/text"
 )
 
@@ -62,7 +63,7 @@ func (s *server) findPrompt(ctx context.Context, name string) (*sdk.Prompt, erro
 		}
 		names = append(names, prompt.Name)
 	}
-	return nil, unknown("prompt", name, names)
+	return nil, connect.Unknown("prompt", name, names)
 }
 
 // flatten makes one message of a prompt's several.

@@ -79,5 +79,5 @@ func (p *Pool) find(ctx context.Context, threadID, workspace, id string) (*serve
 		}
 		ids = append(ids, s.conn.ID)
 	}
-	return nil, unknown("or disabled MCP server", id, ids)
+	return nil, connect.Unknown("or disabled MCP server", id, ids)
 }

@@ -1,7 +1,6 @@
 package mcp
 
 import (
-	"cmp"
 	"net/url"
 	"slices"
 	"strings"
@@ -45,7 +44,7 @@ func looksSecret(name, value string) bool {
 		func(word string) bool { return strings.Contains(name, word) && !strings.HasSuffix(name, "path") })
 }
 
-// sensitive lists what a server was given and must not be seen to repeat, longest first.
+// sensitive lists what a server was given and must not be seen to repeat.
 func (s *settings) sensitive(secrets map[string]string, environ []string) []string {
 	var values []string
 	for field, value := range secrets {
@@ -81,15 +80,5 @@ func (s *settings) sensitive(secrets map[string]string, environ []string) []stri
 			}
 		}
 	}
-	slices.SortFunc(values, func(a, b string) int { return cmp.Compare(len(b), len(a)) })
 	return values
-}
-
-func mask(s string, secrets []string, shortest int) string {
-	for _, secret := range secrets {
-		if len(secret) >= shortest {
-			s = strings.ReplaceAll(s, secret, "••••")
-		}
-	}
-	return s
 }

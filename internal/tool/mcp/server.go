@@ -163,7 +163,7 @@ func (s *server) describe(err error) *failure {
 
 func (s *server) mask(output string, shortest int) string {
 	secrets, _ := s.pool.Config.Secrets(s.conn.ID) // a start reports a file that cannot be read
-	return mask(output, s.sensitive(secrets, s.pool.Environ), shortest)
+	return text.Mask(output, s.sensitive(secrets, s.pool.Environ), shortest)
 }
 
 // relist takes up a change of the server's lists, or waits for whoever is doing so.

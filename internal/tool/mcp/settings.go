@@ -11,10 +11,8 @@ import (
 	"strings"
 	"time"
 
-	"golang.org/x/net/http/httpguts"
-
 	"github.com/reins/reins/internal/config"
-	"github.com/reins/reins/internal/text"
+	"github.com/reins/reins/internal/connect"
 	"github.com/reins/reins/protocol"
 )
 
@@ -97,7 +95,7 @@ func readSettings(c config.Connection) (settings, error) {
 	for _, name := range slices.Sorted(maps.Keys(c.Settings)) {
 		f, known := fields[name]
 		if !known {
-			return s, unknown("setting", name, slices.Sorted(maps.Keys(fields)))
+			return s, connect.Unknown("setting", name, slices.Sorted(maps.Keys(fields)))
 		}
 		if data, err := json.Marshal(c.Settings[name]); err != nil || json.Unmarshal(data, f.into) != nil {
 			return s, fmt.Errorf("the setting %s must be %s", name, f.want)
@@ -136,23 +134,10 @@ func (s *settings) check(driver string) error {
 	if s.transport != "" && s.transport != "sse" {
 		return errors.New(`the setting transport can only be "sse"; leave it out to try both transports`)
 	}
-	for name, value := range s.headers {
-		if !httpguts.ValidHeaderFieldName(name) || !httpguts.ValidHeaderFieldValue(value) {
-			return fmt.Errorf("the header %.40q cannot be sent; look for a space in its name or a line break in its value", name)
-		}
-	}
-	return nil
+	return connect.CheckHeaders(s.headers)
 }
 
 func seconds(n float64) time.Duration { return time.Duration(n * float64(time.Second)) }
-
-// unknown is the error for a name that is not among the known ones.
-func unknown(what, name string, known []string) error {
-	if closest := text.Closest(name, known); closest != "" {
-		return fmt.Errorf("unknown %s %.80q; did you mean %s?", what, name, closest)
-	}
-	return fmt.Errorf("unknown %s %.80q; the known ones are: %s", what, name, cmp.Or(text.Line(strings.Join(known, ", "), 400), "none"))
-}
 
 func disabledBy(keys map[string]string, id string) bool {
 	return keys[protocol.KeyMCPDisabled+id] == "1"

@@ -70,7 +70,7 @@ func (s *server) signIn(ctx context.Context, refused *refusal, secrets map[strin
 		s.pool.Log.Info("MCP server has no usable OAuth", "connection", s.conn.Name, "error", err)
 		return s.askToken(ctx, secrets)
 	}
-	return fmt.Errorf("sign in to %s: %s", s.conn.Name, text.Line(mask(err.Error(), s.sensitive(secrets, nil), minMaskedInMessage), maxFailureRunes))
+	return fmt.Errorf("sign in to %s: %s", s.conn.Name, text.Line(text.Mask(err.Error(), s.sensitive(secrets, nil), minMaskedInMessage), maxFailureRunes))
 }
 
 // cannotRegister reads the SDK's error, which has no type.

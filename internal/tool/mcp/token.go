@@ -58,7 +58,7 @@ func (c credentials) bound(secrets map[string]string) map[string]string {
 func (c credentials) fresh(ctx context.Context, rejected string) (map[string]string, error) {
 	secrets, err := c.read()
 	stale := secrets[secretToken]
-	if err != nil || c.given != nil || secrets[secretRefresh] == "" || stale != rejected && !expiresWithin(secrets, refreshAhead) {
+	if err != nil || c.given != nil || secrets[secretRefresh] == "" || stale != rejected && !signin.ExpiresWithin(secrets[secretExpiry], refreshAhead) {
 		return secrets, err
 	}
 	err = c.server.pool.Config.UpdateSecrets(c.server.conn.ID, func(latest map[string]string) error {
@@ -67,7 +67,7 @@ func (c credentials) fresh(ctx context.Context, rejected string) (map[string]str
 		}
 		return c.refresh(ctx, latest)
 	})
-	if err != nil && (rejected != "" || expiresWithin(secrets, 0)) {
+	if err != nil && (rejected != "" || signin.ExpiresWithin(secrets[secretExpiry], 0)) {
 		return nil, &lost{fmt.Sprintf("its token could not be refreshed: %v", err), false}
 	}
 	return secrets, nil
@@ -110,10 +110,4 @@ func keepToken(secrets map[string]string, token *oauth2.Token) {
 	if !token.Expiry.IsZero() {
 		secrets[secretExpiry] = strconv.FormatInt(token.Expiry.Unix(), 10)
 	}
-}
-
-// expiresWithin is false for a token with no expiry.
-func expiresWithin(secrets map[string]string, d time.Duration) bool {
-	at, err := strconv.ParseInt(secrets[secretExpiry], 10, 64)
-	return err == nil && time.Until(time.Unix(at, 0)) < d
 }
