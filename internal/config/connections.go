@@ -2,9 +2,16 @@ package config
 
 import (
 	"cmp"
-	"encoding/json"
 	"slices"
+	"strings"
 )
+
+// Slug makes a connection's id of its name.
+func Slug(name string) string {
+	return strings.Join(strings.FieldsFunc(strings.ToLower(name), func(r rune) bool {
+		return (r < 'a' || r > 'z') && (r < '0' || r > '9')
+	}), "-")
+}
 
 // maxConnections bounds those of all layers together.
 const maxConnections = 1000
@@ -37,12 +44,7 @@ func readConnection(n node) Connection {
 
 func (conn *Connection) readSettings(n node) {
 	for _, setting := range n.members() {
-		var raw any
-		if err := json.Unmarshal(standard(setting.value), &raw); err != nil {
-			setting.fail("%s: %v", setting.key, err)
-			return
-		}
-		conn.RawSettings[setting.name], conn.Settings[setting.name] = raw, conn.expand(setting)
+		conn.RawSettings[setting.name], conn.Settings[setting.name] = setting.decoded(), conn.expand(setting)
 		conn.noteOrder(setting.name, setting)
 	}
 }
@@ -71,7 +73,19 @@ func (conn *Connection) expand(n node) any {
 		}
 		return list
 	}
-	var value any
-	_ = json.Unmarshal(standard(n.value), &value) // readSettings has decoded it once
-	return value
+	return n.decoded()
+}
+
+// noteOrder keeps the order of the keys of a setting that is an object.
+func (conn *Connection) noteOrder(setting string, n node) {
+	if n.kind() != '{' {
+		return
+	}
+	if conn.KeyOrder == nil {
+		conn.KeyOrder = map[string][]string{}
+	}
+	conn.KeyOrder[setting] = nil
+	for _, m := range n.members() {
+		conn.KeyOrder[setting] = append(conn.KeyOrder[setting], m.name)
+	}
 }

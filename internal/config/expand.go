@@ -105,3 +105,39 @@ func nameLength(s string) int {
 	}
 	return len(s)
 }
+
+// Expand gives settings that are yet to be saved as they would load, and names the variables that have no value.
+func (f *Files) Expand(raw map[string]any) (settings map[string]any, unset []string) {
+	return f.env.expandSettings(raw)
+}
+
+func (e environment) expandSettings(raw map[string]any) (settings map[string]any, unset []string) {
+	settings, _ = mapStrings(raw, func(typed string) string {
+		value, missing := e.expand(typed)
+		unset = append(unset, missing...)
+		return value
+	}).(map[string]any)
+	slices.Sort(unset)
+	return settings, slices.Compact(unset)
+}
+
+// mapStrings copies a decoded value, with f applied to each string in it.
+func mapStrings(value any, f func(string) string) any {
+	switch value := value.(type) {
+	case string:
+		return f(value)
+	case []any:
+		out := make([]any, len(value))
+		for i, element := range value {
+			out[i] = mapStrings(element, f)
+		}
+		return out
+	case map[string]any:
+		out := make(map[string]any, len(value))
+		for key, member := range value {
+			out[key] = mapStrings(member, f)
+		}
+		return out
+	}
+	return value
+}

@@ -2,9 +2,7 @@ package config
 
 import (
 	"cmp"
-	"encoding/json"
 	"errors"
-	"fmt"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -20,13 +18,6 @@ const (
 
 // maxServers bounds the servers of a .mcp.json or a pasted block, each of which may be a process.
 const maxServers = 100
-
-// Slug makes a connection's id of its name.
-func Slug(name string) string {
-	return strings.Join(strings.FieldsFunc(strings.ToLower(name), func(r rune) bool {
-		return (r < 'a' || r > 'z') && (r < '0' || r > '9')
-	}), "-")
-}
 
 // applyServers adds the servers of a trusted folder's .mcp.json. Other
 // programs read that file too, so a fault in it costs only a notice.
@@ -202,72 +193,4 @@ func (r *serverReader) expandAll(n node) {
 	if cwd, _ := r.Settings["cwd"].(string); n.folder != "" && r.Driver == DriverStdio && !filepath.IsAbs(cwd) {
 		r.Settings["cwd"] = filepath.Join(n.folder, cwd)
 	}
-}
-
-// Expand gives settings that are yet to be saved as they would load, and names the variables that have no value.
-func (f *Files) Expand(raw map[string]any) (settings map[string]any, unset []string) {
-	return f.env.expandSettings(raw)
-}
-
-func (e environment) expandSettings(raw map[string]any) (settings map[string]any, unset []string) {
-	settings, _ = mapStrings(raw, func(typed string) string {
-		value, missing := e.expand(typed)
-		unset = append(unset, missing...)
-		return value
-	}).(map[string]any)
-	slices.Sort(unset)
-	return settings, slices.Compact(unset)
-}
-
-// noteOrder keeps the order of the keys of a setting that is an object.
-func (conn *Connection) noteOrder(setting string, n node) {
-	if n.kind() != '{' {
-		return
-	}
-	if conn.KeyOrder == nil {
-		conn.KeyOrder = map[string][]string{}
-	}
-	conn.KeyOrder[setting] = nil
-	for _, m := range n.members() {
-		conn.KeyOrder[setting] = append(conn.KeyOrder[setting], m.name)
-	}
-}
-
-func (n node) decoded() (value any) {
-	if err := json.Unmarshal(standard(n.value), &value); err != nil {
-		n.fail("%s: %v", n.key, err)
-	}
-	return value
-}
-
-// texts reads a list of strings or numbers, and puts a prefix on each. It is never nil.
-func (n node) texts(prefix string) []any {
-	list := []any{}
-	for _, element := range n.elements() {
-		if element.kind() == '0' || element.is('"', "a string") {
-			list = append(list, fmt.Sprint(prefix, literal(element.value)))
-		}
-	}
-	return list
-}
-
-// mapStrings copies a decoded value, with f applied to each string in it.
-func mapStrings(value any, f func(string) string) any {
-	switch value := value.(type) {
-	case string:
-		return f(value)
-	case []any:
-		out := make([]any, len(value))
-		for i, element := range value {
-			out[i] = mapStrings(element, f)
-		}
-		return out
-	case map[string]any:
-		out := make(map[string]any, len(value))
-		for key, member := range value {
-			out[key] = mapStrings(member, f)
-		}
-		return out
-	}
-	return value
 }

@@ -2,6 +2,7 @@ package config
 
 import (
 	"cmp"
+	"encoding/json"
 	"fmt"
 	"maps"
 	"slices"
@@ -189,4 +190,22 @@ func (n node) number(most float64) float64 {
 		return 0
 	}
 	return value
+}
+
+func (n node) decoded() (value any) {
+	if err := json.Unmarshal(standard(n.value), &value); err != nil {
+		n.fail("%s: %v", n.key, err)
+	}
+	return value
+}
+
+// texts reads a list of strings or numbers, and puts a prefix on each. It is never nil.
+func (n node) texts(prefix string) []any {
+	list := []any{}
+	for _, element := range n.elements() {
+		if element.kind() == '0' || element.is('"', "a string") {
+			list = append(list, fmt.Sprint(prefix, literal(element.value)))
+		}
+	}
+	return list
 }
