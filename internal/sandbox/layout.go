@@ -2,38 +2,32 @@ package sandbox
 
 import (
 	"cmp"
-	"crypto/sha256"
-	"fmt"
 	"net/url"
 	"path/filepath"
 	"slices"
 	"strings"
 
-	"github.com/reins/reins/internal/fspath"
 	"github.com/reins/reins/internal/tool"
 )
 
 // layout is the part of the limits that is fixed when a cell opens.
 type layout struct {
 	// writable includes temp and cache.
-	writable    []string
-	temp, cache string
-	home        string
-	path        []string
-	ports       []int
+	writable      []string
+	temp, cache   string
+	home, project string
+	path          []string
+	ports         []int
 	// denied is here because a cell can gain covers, but not lose them.
 	denied []tool.Denied
 }
 
 func (o Options) layoutFor(limits tool.Limits) layout {
 	l := layout{
-		temp: o.TempDir, cache: filepath.Join(o.TempDir, "cache"), home: realHome(o.Environ),
+		temp: o.TempDir, project: limits.Writable[0], home: realHome(o.Environ),
 		path: filepath.SplitList(getenv(o.Environ, "PATH")), ports: limits.Ports, denied: limits.Denied,
 	}
-	if caches := cmp.Or(getenv(o.Environ, "XDG_CACHE_HOME"), filepath.Join(l.home, ".cache")); filepath.IsAbs(caches) {
-		project := limits.Writable[0] // one project's commands must not poison another's either
-		l.cache = filepath.Join(fspath.Resolve(caches), "reins", fmt.Sprintf("%.32s-%.6x", filepath.Base(project), sha256.Sum256([]byte(project))))
-	}
+	l.cache = cmp.Or(cacheDir(o.Environ, l.project), filepath.Join(o.TempDir, "cache"))
 	l.writable = slices.Compact(slices.Sorted(slices.Values(append([]string{l.temp, l.cache}, limits.Writable...))))
 	return l
 }

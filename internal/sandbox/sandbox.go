@@ -9,6 +9,7 @@ package sandbox
 import (
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -62,8 +63,12 @@ type Box struct {
 	// cells has the one in use last. The others had other limits, and may still hold jobs.
 	cells  []*cell
 	layout layout
-	proxy  *proxy
-	search search
+	// cache is the folder that the cell in use has mounted.
+	cache fs.FileInfo
+	// pruning is not waited for by Close, since it may take long and can be cut short.
+	pruning sync.WaitGroup
+	proxy   *proxy
+	search  search
 	// broken is set once the system has refused to make a cell.
 	broken *Unavailable
 	closed bool
@@ -93,7 +98,7 @@ func (b *Box) Prepare(limits tool.Limits) (*Plan, *Unavailable) {
 		return nil, why
 	}
 	want := b.opts.layoutFor(limits)
-	if len(b.cells) == 0 || !want.equal(b.layout) || !b.cells[len(b.cells)-1].alive() {
+	if !useCache(want.cache, b.cache) || len(b.cells) == 0 || !want.equal(b.layout) || !b.cells[len(b.cells)-1].alive() {
 		if err := b.open(want); err != nil {
 			if b.broken, _ = errors.AsType[*Unavailable](err); b.broken != nil {
 				return nil, b.broken
@@ -126,7 +131,8 @@ func (b *Box) open(l layout) error {
 		}
 		b.proxy = newProxy(b.opts.Gate, b.opts.Environ)
 	}
-	if err := os.MkdirAll(l.cache, 0o700); err != nil {
+	cache, err := openCache(l.cache, l.project)
+	if err != nil {
 		return err
 	}
 	c, err := openCell(b.opts.Helper, l)
@@ -137,7 +143,10 @@ func (b *Box) open(l layout) error {
 	for _, listener := range c.listeners[1:] {
 		b.proxy.forward(listener)
 	}
-	b.cells, b.layout = append(b.cells, c), l
+	b.cells, b.layout, b.cache = append(b.cells, c), l, cache
+	if caches := filepath.Dir(l.cache); !underAny(l.writable, caches) { // there, a command could forge a tag
+		b.pruning.Go(func() { pruneCaches(caches) })
+	}
 	return nil
 }
 
