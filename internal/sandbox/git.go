@@ -1,7 +1,6 @@
 package sandbox
 
 import (
-	"io"
 	"os"
 	"path/filepath"
 	"strings"
@@ -10,8 +9,6 @@ import (
 )
 
 const (
-	// maxSettingsBytes is how much is read of a file of git's or a package manager's settings.
-	maxSettingsBytes = 1 << 20
 	// maxModuleDepth bounds the folders between a repository and a submodule's own.
 	maxModuleDepth = 8
 	// redirect is the file that sends git to another folder for its config and hooks.
@@ -43,7 +40,7 @@ func findRepository(root string) repository {
 }
 
 // guarded lists the files through which git could be made to run a program.
-func (r repository) guarded() []string {
+func (r repository) guarded(home string) []string {
 	var paths []string
 	dotGit := filepath.Join(r.root, ".git")
 	if info, err := os.Lstat(dotGit); err == nil && !info.IsDir() {
@@ -52,7 +49,9 @@ func (r repository) guarded() []string {
 	if r.common == "" {
 		return paths
 	}
-	if hooks := gitSetting(r.common, "hooksPath"); hooks != "" && hooks[0] != '~' {
+	if hooks := gitSetting(r.common, "hooksPath"); strings.HasPrefix(hooks, "~/") {
+		paths = append(paths, resolveFrom(home, hooks[len("~/"):]))
+	} else if hooks != "" {
 		paths = append(paths, resolveFrom(r.root, hooks))
 	}
 	return append(paths, guardedIn(r.common, 0)...)
@@ -95,27 +94,8 @@ func exists(path string) bool {
 }
 
 // gitSetting returns the last value of a key in a repository's own config.
-func gitSetting(gitDir, key string) string { return setting(filepath.Join(gitDir, "config"), key) }
-
-// setting returns the last value of a key in a file of "key = value" lines.
-func setting(path, key string) (value string) {
-	for line := range strings.Lines(readSettings(path)) {
-		if name, rest, ok := strings.Cut(line, "="); ok && strings.EqualFold(strings.TrimSpace(name), key) {
-			value = strings.Trim(strings.TrimSpace(rest), `"`)
-		}
-	}
-	return value
-}
-
-// readSettings gives "" for what is not a regular file, and never waits on a pipe.
-func readSettings(path string) string {
-	file, _, err := fspath.Open(path)
-	if err != nil {
-		return ""
-	}
-	defer file.Close()
-	data, _ := io.ReadAll(io.LimitReader(file, maxSettingsBytes))
-	return strings.TrimSpace(string(data))
+func gitSetting(gitDir, key string) string {
+	return gitValue(setting(filepath.Join(gitDir, "config"), key))
 }
 
 func resolveFrom(dir, path string) string {

@@ -71,7 +71,7 @@ func ProjectLimits(user tool.Limits, workspace string, addDirs, environ []string
 	limits.ReadOnly = slices.Clone(user.ReadOnly)
 	for _, dir := range limits.Writable {
 		repo := findRepository(dir)
-		limits.ReadOnly = slices.Concat(limits.ReadOnly, inside(dir, projectSettings), repo.guarded())
+		limits.ReadOnly = slices.Concat(limits.ReadOnly, inside(dir, projectSettings), repo.guarded(realHome(environ)))
 		if repo.common != "" && !under(dir, repo.common) {
 			limits.Writable = append(limits.Writable, repo.common)
 		}
