@@ -1,9 +1,11 @@
 package policy
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/reins/reins/protocol"
 )
@@ -11,24 +13,39 @@ import (
 const fetchTool = "web_fetch"
 
 func checkHostRule(r protocol.Rule) error {
+	name, port := splitHost(r.Host)
 	switch {
 	case r.Path != "" || r.Command != "" || !appliesTo(r, fetchTool) && !appliesTo(r, shellTool):
 		return fmt.Errorf(`only %s and %s reach a host; remove "host", or the rule's other fields`, fetchTool, shellTool)
-	case len(r.Host) > maxRuleBytes || strings.ContainsAny(strings.TrimPrefix(r.Host, "*."), "*/@? \t\n"):
-		return fmt.Errorf(`host %.80q is not a name such as "go.dev", "*.go.dev" or "localhost:3000"`, r.Host)
+	case len(r.Host) > maxRuleBytes || strings.ContainsAny(strings.TrimPrefix(r.Host, "*."), "*/@? \t\n"),
+		name == "", port != "" && !isNumber(port), strings.Contains(name, ":") && name[0] != '[':
+		return fmt.Errorf(`host %.80q is not a name such as "go.dev", "*.go.dev", "localhost:3000" or "[fd00::1]"`, r.Host)
+	case strings.ContainsFunc(name, func(r rune) bool { return r > unicode.MaxASCII }):
+		return fmt.Errorf("host %.80q is not ASCII; give its xn-- form", r.Host)
 	}
 	return nil
 }
 
-// hostMatches reports whether a rule's host covers a call's. A rule without a port covers every port.
-func hostMatches(pattern, host string) bool {
-	names := []string{host}
-	if i := strings.LastIndexByte(host, ':'); i > strings.LastIndexByte(host, ']') {
-		names = append(names, host[:i])
+// splitHost parts a host into its name, spelled in one way only, and its port, which may be "".
+func splitHost(host string) (name, port string) {
+	name = strings.ToLower(host)
+	if i := strings.LastIndexByte(name, ':'); i > strings.LastIndexByte(name, ']') {
+		name, port = name[:i], cmp.Or(strings.TrimLeft(name[i+1:], "0"), "0")
 	}
-	pattern = strings.ToLower(pattern)
-	suffix, wild := strings.CutPrefix(pattern, "*")
-	return slices.ContainsFunc(names, func(name string) bool { return name == pattern || wild && strings.HasSuffix(name, suffix) })
+	if name = strings.TrimSuffix(name, "."); name == "127.0.0.1" || name == "[::1]" {
+		name = "localhost"
+	}
+	return name, port
+}
+
+// hostMatches reports whether a rule's host covers a call's. A rule without a
+// port covers every port. A call without one is to port 80 or 443.
+func hostMatches(pattern, host string) bool {
+	ruleName, rulePort := splitHost(pattern)
+	name, port := splitHost(host)
+	suffix, wild := strings.CutPrefix(ruleName, "*")
+	return host != "" && (name == ruleName || wild && strings.HasSuffix(name, suffix)) &&
+		(rulePort == "" || rulePort == port || port == "" && listed("80 443", rulePort))
 }
 
 // approveFetch asks once for each host, since a URL can carry data out.

@@ -119,6 +119,9 @@ func JudgeUserCommand(c Context, command string) Verdict {
 	return Verdict{Decision: Allow}
 }
 
+// ReadOnly reports whether a call is known to change nothing.
+func ReadOnly(c Context, a tool.Access) bool { return c.describe("", nil, a).readOnly() }
+
 // Hidden reports whether a search must leave out a file, because reading it
 // would be refused or would ask. The path is absolute and resolved.
 func Hidden(c Context, toolName, path string) bool {

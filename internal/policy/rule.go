@@ -24,7 +24,7 @@ const (
 func CheckRule(r protocol.Rule) error {
 	switch {
 	case r == protocol.Rule{}:
-		return errors.New(`the rule is empty; give it a "tool", a "path" or a "command"`)
+		return errors.New(`the rule is empty; give it a "tool", a "path", a "command" or a "host"`)
 	case r.Host != "":
 		return checkHostRule(r)
 	case max(len(r.Tool), len(r.Path), len(r.Command)) > maxRuleBytes:
@@ -65,7 +65,7 @@ func ruleWords(command string) ([]string, bool) {
 }
 
 func spell(r protocol.Rule) string {
-	data, _ := protocol.Marshal(r) // three strings always encode
+	data, _ := protocol.Marshal(r) // strings always encode
 	return string(data)
 }
 

@@ -58,29 +58,19 @@ func Limits(c Context) *tool.Limits {
 // localPorts picks the ports out of hosts such as localhost:5432.
 func localPorts(hosts []string) (ports []int) {
 	for _, host := range hosts {
-		digits, local := strings.CutPrefix(ownName(host), "localhost:")
-		if port, err := strconv.ParseUint(digits, 10, 16); local && err == nil && port > 0 && len(ports) < maxPorts && !slices.Contains(ports, int(port)) {
+		name, digits := splitHost(host)
+		if port, err := strconv.ParseUint(digits, 10, 16); name == "localhost" && err == nil && port > 0 && len(ports) < maxPorts && !slices.Contains(ports, int(port)) {
 			ports = append(ports, int(port))
 		}
 	}
 	return ports
 }
 
-// ownName spells this machine's addresses as the sandbox's proxy does.
-func ownName(host string) string {
-	for _, address := range []string{"127.0.0.1", "[::1]"} {
-		if port, ok := strings.CutPrefix(host, address); ok && (port == "" || port[0] == ':') {
-			return "localhost" + port
-		}
-	}
-	return strings.ToLower(host)
-}
-
 // JudgeHost decides whether sandboxed commands may connect to a host.
 func JudgeHost(c Context, host string) Verdict {
 	c = c.gated()
 	covers := func(r protocol.Rule) bool {
-		return r.Host != "" && appliesTo(r, shellTool) && hostMatches(ownName(r.Host), host)
+		return r.Host != "" && appliesTo(r, shellTool) && hostMatches(r.Host, host)
 	}
 	if i := slices.IndexFunc(c.Rules.Deny, covers); i >= 0 {
 		return refuse("the deny rule %s forbids %s; do not work around it", spell(c.Rules.Deny[i]), host)
