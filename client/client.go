@@ -3,8 +3,11 @@
 // ([Dial]), its WebSocket ([DialWebSocket]) or a core in the same process.
 //
 // A conversation is three steps: [Client.Attach] to a thread, [Client.Submit]
-// ops, and read events with [Client.NextEvent]. Everything else is a
-// [Client.Call].
+// ops, and read events with [Client.NextEvent] until a [protocol.TurnComplete]
+// or a [protocol.Error]. Everything else is a [Client.Call].
+//
+// A client does not reconnect. After [ErrClosed], dial again and attach with
+// the last Seq that you saw.
 package client
 
 import (

@@ -2,6 +2,7 @@ package client
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -69,7 +70,7 @@ func Dial(ctx context.Context, home string) (*Client, error) {
 	}
 	conn, err := new(net.Dialer).DialContext(ctx, "unix", server.Socket)
 	if err != nil {
-		return nil, errors.Join(ctx.Err(), fmt.Errorf("%w (%w); start one with `reins serve`", ErrNoServer, err))
+		return nil, cmp.Or(ctx.Err(), fmt.Errorf("%w (%w); start one with `reins serve`", ErrNoServer, err))
 	}
 	return New(Lines(conn)), nil
 }

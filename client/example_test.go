@@ -28,6 +28,9 @@ func Example() {
 		switch event := must(c.NextEvent(ctx)).Event.(type) {
 		case protocol.ResponseDelta:
 			fmt.Print(event.Delta)
+		case protocol.Error:
+			fmt.Println(event.Message)
+			return
 		case protocol.TurnComplete:
 			fmt.Println(" Turn", event.Status)
 			return

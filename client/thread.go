@@ -73,13 +73,13 @@ func (c *Client) Thread(ctx context.Context, threadID string) (protocol.Thread, 
 // ThreadFilter narrows and pages a list of threads. The zero value gives the first page of all.
 type ThreadFilter struct {
 	Workspace string `json:"workspace,omitempty"`
-	// Query is text to search for.
+	// Query is looked for in the title.
 	Query  string `json:"query,omitempty"`
 	Limit  int    `json:"limit,omitempty"`
 	Offset int    `json:"offset,omitempty"`
 }
 
-// Threads lists threads, newest first.
+// Threads lists threads, the most recently used first.
 func (c *Client) Threads(ctx context.Context, filter ThreadFilter) ([]protocol.Thread, error) {
 	return get[[]protocol.Thread](ctx, c, "thread/list", filter)
 }
@@ -94,7 +94,7 @@ func (c *Client) RenameThread(ctx context.Context, threadID, title string) (prot
 	return get[protocol.Thread](ctx, c, "thread/rename", threadParams{ThreadID: threadID, Title: &title})
 }
 
-// DeleteThread removes a thread and its log.
+// DeleteThread removes a thread, its sub-agents and its checkpoints. It fails while the thread is working.
 func (c *Client) DeleteThread(ctx context.Context, threadID string) error {
 	return c.Call(ctx, "thread/delete", threadParams{ThreadID: threadID}, nil)
 }

@@ -47,7 +47,8 @@ const (
 	Duplicate = "duplicate"
 )
 
-// Error reports a refused op or a failure.
+// Error reports a refused op or a failure. One that is outside a turn, or has
+// CodeStorageFailed, is the end of its op: no TurnComplete follows.
 type Error struct {
 	Message string `json:"message"`
 	Code    string `json:"code,omitempty"`

@@ -1,6 +1,3 @@
-// Package protocol defines what front ends and the engine say to each other:
-// ops going in, events coming out, and the values that controllers return.
-// It depends on the standard library alone.
 package protocol
 
 import (

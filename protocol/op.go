@@ -73,8 +73,10 @@ func Decisions() []string {
 // SendMessage starts a turn. Build it with NewSendMessage: an empty Mode is
 // refused, and an empty Provenance is not trusted.
 type SendMessage struct {
-	Content       string  `json:"content" op:"required"`
-	Mode          string  `json:"mode"`
+	Content string `json:"content" op:"required"`
+	// Mode becomes the thread's. NewSendMessage gives ModeAgent, which takes a thread out of plan mode.
+	Mode string `json:"mode"`
+	// Model and ModelProvider, the name of a connection, are nil for the thread's own.
 	Model         *string `json:"model,omitempty" op:"nullable"`
 	ModelProvider *string `json:"model_provider,omitempty" op:"nullable"`
 	// AllowedTools is nil for every tool and empty for none.

@@ -99,7 +99,11 @@ func (t Type) MarshalJSON() ([]byte, error) {
 func (t *Type) UnmarshalJSON(data []byte) error {
 	*t = Type{}
 	if len(data) > 0 && data[0] == '"' {
-		return json.Unmarshal(data, &t.Kind)
+		err := json.Unmarshal(data, &t.Kind)
+		if t.Kind == TypeArray || t.Kind == TypeMap || t.Kind == TypeOption {
+			return fmt.Errorf("the type %s does not say what it holds", t.Kind)
+		}
+		return err
 	}
 	var wire map[string]json.RawMessage
 	if err := json.Unmarshal(data, &wire); err != nil || len(wire) != 1 {

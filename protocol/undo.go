@@ -2,7 +2,7 @@ package protocol
 
 import "fmt"
 
-// Undo takes back the latest turns.
+// Undo takes back the latest turns: at least one, and their files, their conversation or both.
 type Undo struct {
 	Turns        uint `json:"turns"`
 	Files        bool `json:"files"`

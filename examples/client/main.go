@@ -55,6 +55,13 @@ func ask(ctx context.Context, prompt string) error {
 			if _, err := c.Submit(ctx, threadID, denial); err != nil {
 				return err
 			}
+		case protocol.FormRequested:
+			if _, err := c.Submit(ctx, threadID, protocol.FormAnswer{ID: event.ID, Answer: protocol.AnswerCancel}); err != nil {
+				return err
+			}
+		case protocol.Error:
+			// No turn may have started, as when the server has no model.
+			return fmt.Errorf("%s: %s", event.Code, printable(event.Message))
 		case protocol.TurnComplete:
 			fmt.Println()
 			if event.Status != protocol.Completed {

@@ -94,10 +94,22 @@ func TestAStockClientFromNPM(t *testing.T) {
 
 func TestTheExampleProgram(t *testing.T) {
 	s, _ := launch(t, t.TempDir(), fakemodel.Say("hello ", "\x1bGo"))
-	cmd := exec.CommandContext(t.Context(), "go", "run", "../../examples/client", "Say hello.")
-	cmd.Env = append(os.Environ(), "REINS_HOME="+s.home)
-	if out, err := cmd.CombinedOutput(); err != nil || string(out) != "hello Go\n" {
+	program := filepath.Join(t.TempDir(), "client")
+	if out, err := exec.CommandContext(t.Context(), "go", "build", "-o", program, "../../examples/client").CombinedOutput(); err != nil {
+		t.Fatalf("%v\n%s", err, out)
+	}
+	run := func() (string, error) {
+		cmd := exec.CommandContext(t.Context(), program, "Say hello.")
+		cmd.Env = []string{"REINS_HOME=" + s.home}
+		out, err := cmd.CombinedOutput()
+		return string(out), err
+	}
+	if out, err := run(); err != nil || out != "hello Go\n" {
 		t.Errorf("%v\n%s", err, out)
+	}
+	check(t, os.WriteFile(filepath.Join(s.home, "config.json"), []byte(`{"connection": "missing"}`), 0o600))
+	if out, err := run(); err == nil || !strings.HasPrefix(out, protocol.CodeRouteUnavailable) {
+		t.Errorf("with no model: %v\n%s", err, out)
 	}
 }
 
