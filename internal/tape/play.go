@@ -88,7 +88,7 @@ func (p *Player) play(req provider.Request) (provider.Reply, error) {
 	}
 	reply := provider.Reply{
 		Message:   provider.Message{Role: provider.Assistant, Text: s.Says.In(p.mask.workspace)},
-		Usage:     provider.Usage{Input: s.TokensIn, Output: s.TokensOut, Estimated: s.TokensIn == 0},
+		Usage:     provider.Usage{Input: s.TokensIn, Output: s.TokensOut, Estimated: s.Estimated || s.TokensIn == 0},
 		Truncated: s.Truncated,
 	}
 	for _, c := range s.Calls {
@@ -142,7 +142,7 @@ func (in input) subject() string {
 
 // String returns the input as lines to compare.
 func (in input) String() string {
-	lines := strings.TrimSuffix(string(in.Text), "\n") + "\n"
+	lines := strings.TrimSuffix(withoutClock(string(in.Text)), "\n") + "\n"
 	for _, hash := range in.Images {
 		lines += "[image " + hash + "]\n"
 	}

@@ -83,9 +83,7 @@ func (r *Recorder) note(req provider.Request, reply provider.Reply, overflow boo
 	s := step{
 		Agent: r.agents.of(req, r.mask), Given: r.mask.hideInputs(given(req)),
 		Says: Text(r.mask.hide(reply.Message.Text)), Overflow: overflow, Truncated: reply.Truncated,
-	}
-	if !reply.Usage.Estimated {
-		s.TokensIn, s.TokensOut = reply.Usage.Input, reply.Usage.Output
+		TokensIn: reply.Usage.Input, TokensOut: reply.Usage.Output, Estimated: reply.Usage.Estimated,
 	}
 	for _, c := range reply.Message.Calls {
 		s.Calls = append(s.Calls, call{c.Name, r.mask.hideJSON(c.Arguments), r.mask.hide(c.Malformed)})

@@ -15,7 +15,7 @@ func holds(t *testing.T, got string, want ...string) {
 	t.Helper()
 	for _, w := range want {
 		if unwanted, negated := strings.CutPrefix(w, "!"); strings.Contains(got, unwanted) == negated {
-			t.Errorf("want %q of %s", w, got)
+			t.Errorf("want %q of %.2000s", w, got)
 		}
 	}
 }

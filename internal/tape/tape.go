@@ -1,20 +1,16 @@
 // Package tape records a run's model calls, and plays them back in a model's place.
 //
 // It sits between the engine and the provider, so a tape holds what a model
-// was really told, by tools and hooks alike, and covers sub-agents and
-// compaction without knowing of them.
+// was really told, by tools and hooks alike, and covers sub-agents, goals and
+// compaction.
 package tape
 
 import (
-	"cmp"
-	"crypto/sha256"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
-	"github.com/reins/reins/internal/provider"
 	"github.com/reins/reins/internal/text"
 	"github.com/reins/reins/protocol"
 )
@@ -59,6 +55,8 @@ type step struct {
 	Truncated bool `json:"truncated,omitempty"`
 	TokensIn  int  `json:"tokens_in,omitempty"`
 	TokensOut int  `json:"tokens_out,omitempty"`
+	// Estimated counts are guesses, which spend a goal's budget all the same.
+	Estimated bool `json:"estimated,omitempty"`
 }
 
 type input struct {
@@ -128,49 +126,4 @@ func parse(data []byte) (*Tape, error) {
 		}
 	}
 	return &t, nil
-}
-
-// given returns what a request adds to the model's last reply, less what varies from day to day.
-func given(req provider.Request) (inputs []input) {
-	tools := map[string]string{}
-	for _, m := range req.Messages {
-		if m.Role == provider.Assistant {
-			inputs = nil
-			for _, c := range m.Calls {
-				tools[c.ID] = c.Name
-			}
-			continue
-		}
-		in := input{From: cmp.Or(tools[m.CallID], fromUser), Text: Text(m.Text)}
-		if m.Role == provider.User {
-			in.Text = Text(withoutMeta(m.Text))
-		}
-		for _, image := range m.Images {
-			in.Images = append(in.Images, image.Hash)
-		}
-		inputs = append(inputs, in)
-	}
-	return inputs
-}
-
-func withoutMeta(message string) string {
-	if i := strings.LastIndex(message, "<turn_meta>"); i >= 0 && strings.HasSuffix(message, "</turn_meta>") {
-		message = message[:i]
-	}
-	return strings.TrimSpace(message)
-}
-
-// agents names each conversation of a run after its first message. The first to be seen is the main one.
-type agents struct{ main string }
-
-func (a *agents) of(req provider.Request, m mask) string {
-	var opening string
-	if i := slices.IndexFunc(req.Messages, func(m provider.Message) bool { return m.Role == provider.User }); i >= 0 {
-		opening = m.hide(withoutMeta(req.Messages[i].Text))
-	}
-	name := fmt.Sprintf("%s #%.4x", text.Line(opening, 40), sha256.Sum256([]byte(opening)))
-	if a.main = cmp.Or(a.main, name); name == a.main {
-		return ""
-	}
-	return name
 }

@@ -3,6 +3,7 @@ package tape
 import (
 	"testing"
 
+	"github.com/reins/reins/internal/testenv"
 	"github.com/reins/reins/protocol"
 )
 
@@ -10,6 +11,9 @@ import (
 func FuzzParse(f *testing.F) {
 	f.Add([]byte(`{"reins_tape":1,"prompt":["a","","b"],"steps":[{"says":"x\n","calls":[{"tool":"t","arguments":{"a":1}}]},]} // end`))
 	f.Add([]byte(`{"reins_tape":1,"prompt":"p","steps":[{"calls":[{"tool":"t","arguments":null}]}]}`))
+	for _, steps := range testenv.Jumbles(`{"says":["a",""]},`, `{"given":[{"from":"m","text":"\n"}]},`, `{"calls":[{"tool":"t","arguments":{"a":[1,]}}]},`, "/* c */", "\r\n") {
+		f.Add([]byte(`{"reins_tape":1,"prompt":"p","steps":[` + steps + `]}`))
+	}
 	f.Fuzz(func(t *testing.T, data []byte) {
 		tape, err := parse(data)
 		if err != nil {
