@@ -57,6 +57,11 @@ func (p *Plan) covers(denied []tool.Denied) covers {
 	for _, d := range denied {
 		if d.Readable {
 			addLinked(d.Base, readOnly)
+			for _, dir := range limits.Writable {
+				if under(fspath.Resolve(d.Base), dir) {
+					add(dir, readOnly)
+				}
+			}
 		} else {
 			addLinked(d.Base, blank)
 		}

@@ -87,6 +87,17 @@ func TestCredentialsAreHidden(t *testing.T) {
 	})
 }
 
+func TestADenyRuleAboveAWritableFolderCoversIt(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	w.Write(w.user+"/shared/lib/file", "mine")
+	w.configure(`"permissions": {"deny": [{"tool": "write", "path": "~/shared"}]}`)
+	w.exec([]try{
+		{"f=~/shared/lib/file; cat $f; touch $f", readOnly},
+		{"touch here && echo made", "made"},
+	}, "--add-dir", w.user+"/shared/lib")
+}
+
 func TestWorktreesAndSubfolders(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t)
