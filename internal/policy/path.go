@@ -135,7 +135,11 @@ func (c *Context) parsePattern(s string) pattern {
 		relative = true
 	}
 	// The added element makes the whole of a pattern without wildcards its base.
-	base, glob := doublestar.SplitPattern(path.Clean(s) + "/**")
+	whole := path.Clean(s) + "/**"
+	base, glob := doublestar.SplitPattern(whole)
+	if filepath.Separator == '/' { // SplitPattern undoes only the escapes of wildcards, and not that of "My\ Files"
+		base = unescape(strings.TrimSuffix(whole, glob))
+	}
 	if glob != "**" {
 		glob = strings.TrimSuffix(glob, "/**")
 	}
@@ -186,6 +190,20 @@ func (c *Context) patternFor(p string) string {
 		p = "./" + rel
 	}
 	return escape(filepath.ToSlash(p), `\*?[]{}`)
+}
+
+func unescape(s string) string {
+	if !strings.Contains(s, `\`) {
+		return s
+	}
+	var b strings.Builder
+	for i := 0; i < len(s); i++ {
+		if s[i] == '\\' && i+1 < len(s) {
+			i++
+		}
+		b.WriteByte(s[i])
+	}
+	return b.String()
 }
 
 func escape(s, special string) string {

@@ -32,6 +32,12 @@ func TestAHostIsDeniedHoweverEitherSideSpellsIt(t *testing.T) {
 	}
 }
 
+func TestASpaceInAPathMayBeEscaped(t *testing.T) {
+	c := world()
+	c.Rules.Deny = rules{{Path: `~/My\ Files`}}
+	expect(t, "a file in it", onFile(c, "read", "/home/u/My Files/a"), deny)
+}
+
 // Any rule can be judged by, and the one that is offered for a file opens that file alone.
 func FuzzRule(f *testing.F) {
 	testenv.Seed(f, "a", "B", "/", "*", "**", "?", "[", "]", "{", "}", ",", `\`, "~", ".", "!", " ", ":", "80", "-r", "é")
