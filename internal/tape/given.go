@@ -4,8 +4,10 @@ import (
 	"cmp"
 	"crypto/sha256"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/reins/reins/internal/provider"
 	"github.com/reins/reins/internal/text"
@@ -38,11 +40,9 @@ func given(req provider.Request) (inputs []input) {
 // <turn_meta>, and all but the first line of a transcript that is to be
 // summarized, which is cut by its length and could show half of a secret.
 func steady(message string) string {
-	if transcript, ok := strings.CutPrefix(message, "<transcript>\n"); ok {
-		if end := strings.LastIndex(transcript, "</transcript>"); end >= 0 {
-			first, _, _ := strings.Cut(transcript[:end], "\n")
-			message = "<transcript>\n" + first + "\n…\n" + transcript[end:]
-		}
+	if transcript, ok := strings.CutPrefix(message, "<transcript>\n"); ok && strings.Contains(transcript, "</transcript>\n\n") {
+		first, _, _ := strings.Cut(transcript, "\n")
+		return "<transcript>\n" + first + "\n…"
 	}
 	if i := strings.LastIndex(message, "<turn_meta>"); i >= 0 && strings.HasSuffix(message, "</turn_meta>") {
 		message = message[:i]
@@ -65,11 +65,6 @@ func (a *agents) of(req provider.Request, m mask) string {
 	return name
 }
 
-// withoutClock drops the seconds from a goal's report on itself.
-func withoutClock(result string) string {
-	const key = `"time_used_seconds":`
-	if before, after, found := strings.Cut(result, key); found {
-		return before + key + "0" + strings.TrimLeft(after, "0123456789")
-	}
-	return result
-}
+// varying matches the figures of reins's own that differ between runs: a
+// goal's seconds, and a summary's length, which may follow from a guess at the window.
+var varying = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`("time_used_seconds":|\nUse at most )\d+`) })

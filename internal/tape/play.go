@@ -142,7 +142,7 @@ func (in input) subject() string {
 
 // String returns the input as lines to compare.
 func (in input) String() string {
-	lines := strings.TrimSuffix(withoutClock(string(in.Text)), "\n") + "\n"
+	lines := strings.TrimSuffix(varying().ReplaceAllString(string(in.Text), "${1}N"), "\n") + "\n"
 	for _, hash := range in.Images {
 		lines += "[image " + hash + "]\n"
 	}
