@@ -14,6 +14,7 @@ import (
 	sdk "github.com/coder/acp-go-sdk"
 
 	"github.com/reins/reins/client"
+	"github.com/reins/reins/internal/frontend/wording"
 	"github.com/reins/reins/internal/text"
 	"github.com/reins/reins/protocol"
 )
@@ -131,10 +132,7 @@ func explain(err error) error {
 	if err == nil || errors.As(err, new(*sdk.RequestError)) {
 		return err
 	}
-	if failure, ok := errors.AsType[*client.Error](err); ok && failure.Hint != "" {
-		return refusal(protocol.RPCInternalError, "%v; %s", err, failure.Hint)
-	}
-	return refusal(protocol.RPCInternalError, "%v", err)
+	return refusal(protocol.RPCInternalError, "%s", wording.Failure(err, "; "))
 }
 
 // params are a controller's.

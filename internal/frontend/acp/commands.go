@@ -8,14 +8,15 @@ import (
 	sdk "github.com/coder/acp-go-sdk"
 
 	"github.com/reins/reins/internal/command"
+	"github.com/reins/reins/internal/frontend/slash"
 	"github.com/reins/reins/protocol"
 )
 
-// compactVerb is the one command that is built in.
+// compactVerb is the one command of this front end's own.
 const compactVerb = "compact"
 
 // listCommands returns the commands that need no picker.
-func listCommands(catalog *command.Catalog) []sdk.AvailableCommand {
+func listCommands(catalog *slash.Catalog) []sdk.AvailableCommand {
 	var list []sdk.AvailableCommand
 	add := func(verb, description, hint string) {
 		list = append(list, sdk.AvailableCommand{
@@ -32,7 +33,7 @@ func listCommands(catalog *command.Catalog) []sdk.AvailableCommand {
 }
 
 // opFor returns the op that a prompt asks for. Text that names no command is a message.
-func (s *session) opFor(ctx context.Context, c content, catalog *command.Catalog) (_ protocol.Op, err error) {
+func (s *session) opFor(ctx context.Context, c content, catalog *slash.Catalog) (_ protocol.Op, err error) {
 	message := protocol.NewSendMessage(c.typed)
 	verb, remainder, _ := command.Split(c.typed)
 	switch cmd := catalog.Find(verb); {
@@ -41,10 +42,8 @@ func (s *session) opFor(ctx context.Context, c content, catalog *command.Catalog
 	case cmd == nil:
 	case !cmd.IsPrompt():
 		return nil, invalid("/%s opens a picker, which an editor cannot draw; run `reins` in a terminal and use it there", cmd.Verb)
-	case cmd.IsRemote():
-		message, err = cmd.Fetch(ctx, s.agent.client, s.id, remainder)
 	default:
-		message, err = cmd.Message(remainder)
+		message, err = cmd.Expand(ctx, s.agent.client, s.id, remainder)
 	}
 	if err != nil {
 		return nil, err

@@ -6,16 +6,16 @@ import (
 
 	sdk "github.com/coder/acp-go-sdk"
 
+	"github.com/reins/reins/internal/frontend/setting"
 	"github.com/reins/reins/internal/text"
-	"github.com/reins/reins/protocol"
 )
 
 type items = sdk.SessionConfigSelectOptionsUngrouped
 
 func (c chosen) menus() []sdk.SessionConfigOption {
 	return []sdk.SessionConfigOption{
-		menu(settingMode, "Mode", new(sdk.SessionConfigOptionCategoryMode), c.mode, modeItems()),
-		menu(settingApproval, "Approvals", nil, c.posture, postureItems()),
+		menu(settingMode, "Mode", new(sdk.SessionConfigOptionCategoryMode), c.mode, choiceItems(setting.Modes())),
+		menu(settingApproval, "Approvals", nil, c.posture, choiceItems(setting.Postures())),
 		menu(settingModel, "Model", new(sdk.SessionConfigOptionCategoryModel), c.route.value(), c.modelItems()),
 		menu(settingEffort, "Reasoning effort", new(sdk.SessionConfigOptionCategoryThoughtLevel), cmp.Or(c.effort, unset), effortItems()),
 	}
@@ -40,22 +40,11 @@ func item(value, name, description string) sdk.SessionConfigSelectOption {
 	return i
 }
 
-func modeItems() items {
-	return items{
-		item(protocol.ModeAgent, "Agent", "Read, edit and run"),
-		item(protocol.ModePlan, "Plan", "Only read"),
-		item(protocol.ModeOperate, "Operate", "Split up, delegate and verify"),
-		item(protocol.ModeYolo, "Yolo", "Agent, with every call allowed"),
+func choiceItems(choices []setting.Choice) (all items) {
+	for _, c := range choices {
+		all = append(all, item(c.Value, c.Label, c.Description))
 	}
-}
-
-func postureItems() items {
-	return items{
-		item(protocol.PostureAuto, "Ask if risky", "Edits in the project need no approval"),
-		item(protocol.PostureSuggest, "Ask always", "Every change needs approval"),
-		item(protocol.PostureNever, "Refuse", "Refuse what would need approval"),
-		item(protocol.PostureBypass, "Allow", "Allow what would need approval"),
-	}
+	return all
 }
 
 func (c chosen) modelItems() (all items) {
@@ -72,7 +61,7 @@ func (c chosen) modelItems() (all items) {
 
 func effortItems() items {
 	all := items{item(unset, "Default effort", "")}
-	for _, level := range []string{"none", "minimal", "low", "medium", "high", "xhigh", "max"} {
+	for _, level := range setting.Efforts() {
 		all = append(all, item(level, "Effort: "+level, ""))
 	}
 	return all

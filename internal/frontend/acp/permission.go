@@ -7,6 +7,7 @@ import (
 
 	sdk "github.com/coder/acp-go-sdk"
 
+	"github.com/reins/reins/internal/frontend/wording"
 	"github.com/reins/reins/internal/text"
 	"github.com/reins/reins/protocol"
 )
@@ -18,7 +19,7 @@ const optionSave = "approved_for_project"
 func (s *session) ask(e protocol.ApprovalRequired) {
 	ctx, withdraw := context.WithCancel(s.agent.ctx)
 	s.withdraw = withdraw
-	request := sdk.RequestPermissionRequest{SessionId: sdk.SessionId(s.id), ToolCall: s.view.question(e), Options: permissionOptions(e.Rules)}
+	request := sdk.RequestPermissionRequest{SessionId: sdk.SessionId(s.id), ToolCall: s.view.question(e), Options: permissionOptions(e)}
 	go func() {
 		defer withdraw()
 		response, err := s.agent.editor.RequestPermission(ctx, request)
@@ -85,7 +86,7 @@ func (v *view) question(e protocol.ApprovalRequired) sdk.ToolCallUpdate {
 	q := sdk.ToolCallUpdate{
 		ToolCallId: sdk.ToolCallId(e.ID), Title: sdk.PatchSet(title), Kind: sdk.PatchSet(kind),
 		Status: sdk.PatchSet(sdk.ToolCallStatusPending), RawInput: sdk.PatchSet(e.Input),
-		Content: sdk.PatchSet(append(shown, verbatim(text.SafeJSON(strings.TrimSpace(what+"\n\n"+e.Reason)))...)),
+		Content: sdk.PatchSet(append(shown, verbatim(text.SafeJSON(strings.TrimSpace(what+"\n\n"+wording.Reason(e))))...)),
 	}
 	if c := v.calls[e.ToolCallID]; c != nil {
 		q.ToolCallId = c.id
@@ -97,24 +98,18 @@ func (v *view) question(e protocol.ApprovalRequired) sdk.ToolCallUpdate {
 }
 
 // permissionOptions puts the narrower of two like answers first, since some editors pick by kind alone.
-func permissionOptions(rules []protocol.Rule) []sdk.PermissionOption {
+func permissionOptions(e protocol.ApprovalRequired) []sdk.PermissionOption {
 	options := []sdk.PermissionOption{
 		{OptionId: protocol.DecisionApproved, Kind: sdk.PermissionOptionKindAllowOnce, Name: "Allow once"},
 		{OptionId: protocol.DecisionApprovedForSession, Kind: sdk.PermissionOptionKindAllowAlways, Name: "Allow for this session"},
 	}
-	if len(rules) > 0 {
-		var covered []string
-		for _, r := range rules {
-			if r.Command != "" {
-				covered = append(covered, r.Command+" …")
-			} else {
-				covered = append(covered, r.Tool+" "+r.Path)
-			}
-		}
-		// An answer that cannot name all that it would save is not offered.
-		if name := "Always allow in this project: " + strings.Join(covered, ", "); len(name) <= maxLabelRunes {
-			options = append(options, sdk.PermissionOption{OptionId: optionSave, Kind: sdk.PermissionOptionKindAllowAlways, Name: text.Line(name, maxLabelRunes)})
-		}
+	if wording.Host(e) != "" { // of the kind "once", which is the one that every editor can pick
+		options = options[:1]
+		options[0].Name = "Allow this host for this session"
+	}
+	// An answer that cannot name all that it would save is not offered.
+	if name := "Always allow in this project: " + wording.Rules(e.Rules); len(e.Rules) > 0 && len(name) <= maxLabelRunes {
+		options = append(options, sdk.PermissionOption{OptionId: optionSave, Kind: sdk.PermissionOptionKindAllowAlways, Name: text.Line(name, maxLabelRunes)})
 	}
 	return append(options, sdk.PermissionOption{OptionId: protocol.DecisionDenied, Kind: sdk.PermissionOptionKindRejectOnce, Name: "Deny"})
 }

@@ -185,7 +185,8 @@ func TestCommands(t *testing.T) {
 		return latest(e, func(u sdk.SessionUpdate) *sdk.SessionAvailableCommandsUpdate { return u.AvailableCommandsUpdate })
 	}
 	e.until(func() bool { return commands() != nil })
-	e.sameJSON(commands().AvailableCommands[1:], `[{"name":"review","description":"Review a file","input":{"hint":"FILE"}}]`)
+	e.sameJSON(commands().AvailableCommands[1:], `[{"name":"review","description":"Review a file","input":{"hint":"FILE"}},
+		{"name":"init","description":"Have the model draft AGENTS.md","input":{"hint":"[focus]"}}]`)
 
 	e.turn("/review a.go")
 	if got, tools := e.userText(0), e.Request(0).ToolNames(); !strings.Contains(got, "Review a.go with care.") || !slices.Equal(tools, []string{"read"}) {

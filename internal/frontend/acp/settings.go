@@ -10,7 +10,8 @@ import (
 
 	sdk "github.com/coder/acp-go-sdk"
 
-	"github.com/reins/reins/internal/command"
+	"github.com/reins/reins/internal/frontend/setting"
+	"github.com/reins/reins/internal/frontend/slash"
 	"github.com/reins/reins/internal/text"
 	"github.com/reins/reins/protocol"
 )
@@ -96,10 +97,10 @@ func (s *session) awaitModels() {
 }
 
 // refresh reads the connections and commands in force, and tells the editor of any change.
-func (s *session) refresh() *command.Catalog {
+func (s *session) refresh() *slash.Catalog {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	catalog := command.Load(s.readHub(), []string{compactVerb})
+	catalog := slash.Load(s.readHub(), []string{compactVerb})
 	s.hold(catalog.Notices)
 	s.sendSettings()
 	if commands := listCommands(catalog); s.announced && !reflect.DeepEqual(commands, s.commands) {
@@ -125,8 +126,8 @@ func (s *session) settings() (*sdk.SessionModeState, []sdk.SessionConfigOption) 
 	defer s.mu.Unlock()
 	s.shownMode, s.options = s.mode, s.menus()
 	state := &sdk.SessionModeState{CurrentModeId: sdk.SessionModeId(s.mode)}
-	for _, m := range modeItems() {
-		state.AvailableModes = append(state.AvailableModes, sdk.SessionMode{Id: sdk.SessionModeId(m.Value), Name: m.Name, Description: m.Description})
+	for _, m := range setting.Modes() {
+		state.AvailableModes = append(state.AvailableModes, sdk.SessionMode{Id: sdk.SessionModeId(m.Value), Name: m.Label, Description: &m.Description})
 	}
 	return state, s.options
 }
@@ -159,20 +160,20 @@ func (a *agent) SetSessionConfigOption(_ context.Context, p sdk.SetSessionConfig
 }
 
 // set changes one setting to a value from its menu, and returns every menu.
-func (a *agent) set(id sdk.SessionId, setting, value string) ([]sdk.SessionConfigOption, error) {
+func (a *agent) set(id sdk.SessionId, name, value string) ([]sdk.SessionConfigOption, error) {
 	s, err := a.session(id)
 	if err != nil {
 		return nil, err
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if err := checkChoice(s.menus(), setting, value); err != nil {
+	if err := checkChoice(s.menus(), name, value); err != nil {
 		return nil, err
 	}
 	if value == unset {
 		value = ""
 	}
-	switch setting {
+	switch name {
 	case settingMode:
 		err = s.setMode(value, s.posture)
 	case settingApproval:
@@ -181,7 +182,7 @@ func (a *agent) set(id sdk.SessionId, setting, value string) ([]sdk.SessionConfi
 		connection, model, _ := strings.Cut(value, "/")
 		err = s.setRoute(route{connection, model})
 	case settingEffort:
-		err = s.setKey(protocol.KeyEffort, value)
+		err = setting.SetKey(a.ctx, a.client, s.id, protocol.KeyEffort, value)
 	}
 	s.readHub()
 	s.sendSettings()
@@ -197,31 +198,20 @@ func (s *session) setMode(mode, posture string) error {
 }
 
 func (s *session) setRoute(r route) error {
-	if err := s.setKey(protocol.KeyConnection, r.connection); err != nil {
-		return err
-	}
-	return s.setKey(protocol.KeyModel, r.model)
+	return setting.SetRoute(s.agent.ctx, s.agent.client, s.id, r.connection, r.model)
 }
 
-// setKey sets one of the thread's keys, or clears it for an empty value.
-func (s *session) setKey(key, value string) error {
-	if value == "" {
-		return s.agent.client.Call(s.agent.ctx, "kv/clear", params{"thread_id": s.id, "key": key}, nil)
-	}
-	return s.agent.client.Call(s.agent.ctx, "kv/set", params{"thread_id": s.id, "key": key, "value": value}, nil)
-}
-
-func checkChoice(menus []sdk.SessionConfigOption, setting, value string) error {
-	i := slices.IndexFunc(menus, func(o sdk.SessionConfigOption) bool { return string(o.Select.Id) == setting })
+func checkChoice(menus []sdk.SessionConfigOption, name, value string) error {
+	i := slices.IndexFunc(menus, func(o sdk.SessionConfigOption) bool { return string(o.Select.Id) == name })
 	if i < 0 {
-		return invalid("there is no setting %.80q; use %s, %s, %s or %s", setting, settingMode, settingApproval, settingModel, settingEffort)
+		return invalid("there is no setting %.80q; use %s, %s, %s or %s", name, settingMode, settingApproval, settingModel, settingEffort)
 	}
 	var values []string
 	for _, item := range *menus[i].Select.Options.Ungrouped {
 		values = append(values, string(item.Value))
 	}
 	if !slices.Contains(values, value) {
-		return invalid("%.80q is no %s; use one of %s", value, setting, text.Line(strings.Join(values, ", "), maxLabelRunes))
+		return invalid("%.80q is no %s; use one of %s", value, name, text.Line(strings.Join(values, ", "), maxLabelRunes))
 	}
 	return nil
 }

@@ -51,6 +51,30 @@ func TestExecPrintsTheAnswerAloneAndProgressApart(t *testing.T) {
 	contains(t, w.Request(0).UserTexts()[0], "fix this:\n\na log\n\n<turn_meta>")
 }
 
+func TestExecNamesTheOneOfSeveralCallsThatFailed(t *testing.T) {
+	w := coretest.NewWorld(t, fakemodel.Reply(fakemodel.Call("read", `{"path":"gone"}`), fakemodel.Call("read", `{"path":"here"}`)), fakemodel.Say("ok"))
+	w.Write("here", "")
+	if got := w.Run(0, "exec", "go").Stderr; !regexp.MustCompile(`> read gone\n  |> read here\n  read gone: `).MatchString(got) {
+		t.Errorf("the failure is not under its call's name: %q", got)
+	}
+}
+
+func TestExecExpandsAPromptCommand(t *testing.T) {
+	w := coretest.NewWorld(t, fakemodel.Forever(fakemodel.Say("ok")))
+	preview := w.Run(0, "exec", "--dry-run=full", "/review main.go").Stdout
+	w.Run(0, "exec", "/review main.go")
+	contains(t, w.Request(0).UserTexts()[0], "Review a change for bugs", "\n\nmain.go")
+	equal(t, "the preview", preview, string(w.Request(0).Body)+"\n")
+
+	w.Write(w.Home+"/commands/review.md", "---\nallowed-tools: read\n---\nMy own look at $ARGUMENTS.")
+	w.Run(0, "exec", "/review main.go")
+	contains(t, w.Request(1).UserTexts()[0], "My own look at main.go.")
+	equal(t, "bash is offered", strings.Contains(string(w.Request(1).Body), `"name":"bash"`), false)
+
+	w.Run(0, "exec", "/tmp is full")
+	contains(t, w.Request(2).UserTexts()[0], "/tmp is full")
+}
+
 func TestExecResumes(t *testing.T) {
 	w := coretest.NewWorld(t, fakemodel.Forever(fakemodel.Say("ok")))
 	contains(t, w.Run(1, "exec", "--continue", "x").Stderr, "no thread to continue")

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/reins/reins/internal/frontend/setting"
 	"github.com/reins/reins/protocol"
 )
 
@@ -39,16 +40,15 @@ func (d *driver) pursue(ctx context.Context, message protocol.SendMessage, goal 
 }
 
 // chooseRoute makes a message's route the thread's, which is where a goal's turns find theirs.
-func (d *driver) chooseRoute(ctx context.Context, message protocol.SendMessage) (err error) {
-	if connection := message.ModelProvider; connection != nil {
-		err = cmp.Or(
-			d.client.Call(ctx, "kv/set", map[string]string{"key": protocol.KeyConnection, "value": *connection}, nil),
-			d.client.Call(ctx, "kv/clear", map[string]string{"key": protocol.KeyModel}, nil))
+func (d *driver) chooseRoute(ctx context.Context, message protocol.SendMessage) error {
+	model := *cmp.Or(message.Model, new(string))
+	switch {
+	case message.ModelProvider != nil:
+		return setting.SetRoute(ctx, d.client, d.threadID, *message.ModelProvider, model)
+	case model != "":
+		return setting.SetKey(ctx, d.client, d.threadID, protocol.KeyModel, model)
 	}
-	if err == nil && message.Model != nil {
-		err = d.client.Call(ctx, "kv/set", map[string]string{"key": protocol.KeyModel, "value": *message.Model}, nil)
-	}
-	return err
+	return nil
 }
 
 // goalWatch follows a goal through its turns.

@@ -4,8 +4,10 @@ import (
 	"cmp"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
+	"github.com/reins/reins/internal/frontend/wording"
 	"github.com/reins/reins/internal/text"
 	"github.com/reins/reins/protocol"
 )
@@ -31,6 +33,7 @@ type progress struct {
 	held    strings.Builder
 	// calls holds the headline of each open call, and shown counts the lines of output of the latest.
 	calls  map[string]string
+	latest string
 	shown  int
 	denied []string
 	usage  protocol.Usage
@@ -61,6 +64,11 @@ func (p *progress) show(event protocol.Event) {
 		p.startCall(e)
 	case protocol.ExecCommandOutputDelta:
 		p.output(e.Delta, func(string) string { return dim })
+	case protocol.ApprovalRequired:
+		// It is about to be denied, and the command that asked may yet succeed.
+		if host := wording.Host(e); host != "" && !slices.Contains(p.denied, connectionTo(host)) {
+			p.denied = append(p.denied, connectionTo(host))
+		}
 	case protocol.ToolCallComplete:
 		p.endCall(e)
 	case protocol.CompactionCompleted:
@@ -82,6 +90,8 @@ func (p *progress) show(event protocol.Event) {
 		p.usage.CostUSD += *cmp.Or(e.CostUSD, new(float64))
 	}
 }
+
+func connectionTo(host string) string { return text.Line("bash connecting to "+host, lineRunes) }
 
 // showGoal prints each new state of the goal, and each continuation.
 func (p *progress) showGoal(g protocol.Goal) {
@@ -122,6 +132,7 @@ func (p *progress) showAside() {
 func (p *progress) startCall(e protocol.ToolCallStarted) {
 	p.showAside()
 	p.calls[e.ToolCallID], p.shown = text.Line(e.Headline(), lineRunes), 0
+	p.latest = e.ToolCallID
 	p.line(bold, "> "+p.calls[e.ToolCallID])
 }
 
@@ -136,12 +147,16 @@ func (p *progress) endCall(e protocol.ToolCallComplete) {
 		p.output("@@"+hunks, diffStyle)
 	}
 	if p.shown > outputLines {
-		p.line(dim, fmt.Sprintf("  … %s", count(p.shown-outputLines, "more line")))
+		p.line(dim, fmt.Sprintf("  … %s", wording.Count(p.shown-outputLines, "more line")))
 	}
 	p.shown = 0
 	switch {
 	case result.Error != nil:
-		p.line(red, "  "+text.Line(result.Error.Error(), 2*lineRunes))
+		indent := "  "
+		if e.ToolCallID != p.latest { // it ran beside the call whose headline is above
+			indent += headline + ": "
+		}
+		p.line(red, indent+text.Line(result.Error.Error(), 2*lineRunes))
 		if result.Error.Kind == protocol.PermissionDenied {
 			p.denied = append(p.denied, headline)
 		}
@@ -181,7 +196,7 @@ func (p *progress) output(more string, styleOf func(line string) string) {
 func (p *progress) summarize(w io.Writer) {
 	p.endLine()
 	if len(p.denied) > 0 {
-		fmt.Fprintf(w, "%s denied:\n  %s\n", count(len(p.denied), "tool call"), strings.Join(p.denied, "\n  "))
+		fmt.Fprintf(w, "%s denied:\n  %s\n", wording.Count(len(p.denied), "tool call"), strings.Join(p.denied, "\n  "))
 		fmt.Fprintln(w, "hint: to run those that need approval, add allow rules to the config, or pass --approval bypass")
 	}
 	if !p.began {
@@ -192,13 +207,6 @@ func (p *progress) summarize(w io.Writer) {
 		summary += " · " + p.usage.String()
 	}
 	p.line(dim, summary)
-}
-
-func count(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return fmt.Sprintf("%d %s", n, noun)
 }
 
 func (p *progress) line(style, s string) {

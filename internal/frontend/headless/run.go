@@ -9,6 +9,9 @@ import (
 	"io"
 
 	"github.com/reins/reins/client"
+	"github.com/reins/reins/internal/command"
+	"github.com/reins/reins/internal/frontend/slash"
+	"github.com/reins/reins/internal/frontend/wording"
 	"github.com/reins/reins/internal/text"
 	"github.com/reins/reins/protocol"
 )
@@ -73,14 +76,17 @@ func Run(ctx context.Context, c *client.Client, task Task, streams Streams) erro
 	}
 	p.summarize(streams.Progress)
 	if n := len(p.denied); err == nil && task.FailOnDenied && n > 0 {
-		return fmt.Errorf("--fail-on-denied: %s denied", count(n, "tool call"))
+		return fmt.Errorf("--fail-on-denied: %s denied", wording.Count(n, "tool call"))
 	}
 	return err
 }
 
 // converse sends the task's message, and then any corrections that its schema calls for.
 func (d *driver) converse(ctx context.Context, task Task) (string, error) {
-	message := task.Message
+	message, err := expand(ctx, d.client, d.threadID, task.Message)
+	if err != nil {
+		return "", err
+	}
 	if task.Goal != nil {
 		return d.pursue(ctx, message, *task.Goal)
 	}
@@ -104,54 +110,22 @@ func (d *driver) converse(ctx context.Context, task Task) (string, error) {
 	}
 }
 
-// Preview prints the request that a task would send, or its manifest. It works
-// in a scratch thread, so it leaves nothing behind.
-func Preview(ctx context.Context, c *client.Client, task Task, full bool, out io.Writer) error {
-	message := task.Message
-	if message.AllowedTools != nil {
-		return errors.New("a dry run always shows every tool; leave out --allowed-tools")
+// expand puts the text of a prompt command, such as /review, in the place of
+// a message that names one. Any other message stays as it is.
+func expand(ctx context.Context, c *client.Client, threadID string, message protocol.SendMessage) (protocol.SendMessage, error) {
+	verb, remainder, ok := command.Split(message.Content)
+	if !ok || message.Content[0] != '/' {
+		return message, nil
 	}
-	if task.Schema != nil {
-		message.Content += "\n\n" + task.Schema.instruction()
+	var hub protocol.Hub
+	if err := c.Call(ctx, "hub/snapshot", map[string]string{"thread_id": threadID}, &hub); err != nil {
+		return message, err
 	}
-	scratch, err := scratchThread(ctx, c, task.ThreadID)
-	if err != nil {
-		return err
+	cmd := slash.Load(&hub, nil).Find(verb)
+	if cmd == nil || !cmd.IsPrompt() {
+		return message, nil
 	}
-	defer c.DeleteThread(context.WithoutCancel(ctx), scratch.ID) //nolint:errcheck // at worst a spare thread is left
-	setup := []protocol.Op{protocol.ChangeMode{Mode: message.Mode, ApprovalMode: scratch.ApprovalMode}}
-	if message.Model != nil {
-		setup = append(setup, protocol.SetModel{Model: *message.Model, ModelProvider: message.ModelProvider})
-	} else if message.ModelProvider != nil {
-		setup = append(setup, protocol.SetModel{ModelProvider: message.ModelProvider})
-	}
-	if _, err := c.AttachLive(ctx, scratch.ID); err != nil {
-		return err
-	}
-	for _, op := range setup {
-		if _, err := c.Submit(ctx, scratch.ID, op); err != nil {
-			return err
-		}
-	}
-	var unrouted error
-	d := &driver{client: c, threadID: scratch.ID, show: func(event protocol.Event) {
-		if failure, ok := event.(protocol.Error); ok {
-			unrouted = failure
-		}
-	}}
-	rendered, err := d.perform(ctx, protocol.PreviewOutboundRequest{JSON: task.JSON, HypotheticalPrompt: &message.Content, Full: full})
-	if unrouted != nil {
-		return unrouted
-	}
-	if err == nil {
-		_, err = fmt.Fprintln(out, rendered)
-	}
-	return err
-}
-
-func scratchThread(ctx context.Context, c *client.Client, like string) (protocol.Thread, error) {
-	if like == "" {
-		return c.CreateThread(ctx, "")
-	}
-	return c.ForkThread(ctx, like)
+	prompt, err := cmd.Expand(ctx, c, threadID, remainder)
+	message.Content, message.AllowedTools = prompt.Content, command.Narrow(prompt.AllowedTools, message.AllowedTools)
+	return message, err
 }

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+	"testing/fstest"
 
 	"github.com/creack/pty"
 	"github.com/rogpeppe/go-internal/testscript"
@@ -94,6 +95,41 @@ func TestAtARealTerminal(t *testing.T) {
 	}
 	<-u.left
 	same(t, cmd.ProcessState.ExitCode(), 130)
+}
+
+const wizard = `
+var tools = [{name: "show", description: "Show", input_schema: {type: "object"}, execute: () => state.get("saved")}];
+function onSetupStart() {
+  const options = [{label: "Red", value: "r"}, {label: "Blue", value: "b"}];
+  return {step: {id: "a", fields: [{name: "colour", type: "select", label: "Colour", options}, {name: "pin", type: "password", label: "PIN"}]}};
+}
+function onSetupSubmit({values}) {
+  if (values.pin.length < 7) return {status: "error", errors: [{field: "pin", message: "too short"}]};
+  state.set("saved", "saved " + values.colour + values.pin.length);
+  return {status: "complete"};
+}`
+
+func TestSkillSetupAtATerminal(t *testing.T) {
+	dir := t.TempDir()
+	files := fstest.MapFS{"manifest.json": {Data: []byte(`{"id": "wiz", "name": "Wiz"}`)}, "index.js": {Data: []byte(wizard)}}
+	if err := os.CopyFS(filepath.Join(dir, ".home", "skills", "wiz"), files); err != nil {
+		t.Fatal(err)
+	}
+	const asks = "reins(wiz)> "
+	u, _ := launch(t, dir, "repl")
+	u.sees(promptText)
+	u.types("skill setup wiz\r", "  1. Red\n  2. Blue\nColour:", asks)
+	u.types("\x03", "error: cancelled", promptText)
+	u.types("skill setup wiz\r", "Colour:", asks)
+	u.types("1\r", "PIN:", asks)
+	u.types("hunt\r", "PIN: too short", asks)
+	u.types("blue\r", "PIN:", asks)
+	u.types("hunter2\r", "skill:wiz running (1 tools)", promptText)
+	u.types(`skill call wiz show {"a": 1,}`+"\r", "saved b7", promptText)
+	same(t, u.leaves(), "skill setup wiz\nskill call wiz show {\"a\": 1,}\n")
+	if strings.Contains(u.all, "hunt") {
+		t.Errorf("a secret was echoed: %q", u.all)
+	}
 }
 
 func TestTrustAsksAndGrantsOnlyWhatItShowed(t *testing.T) {

@@ -88,7 +88,7 @@ func (v verdict) text() (string, bool) {
 func renderJSON(encoded []byte, colour bool) string {
 	var indented bytes.Buffer
 	_ = json.Indent(&indented, encoded, "", "  ")
-	rest := escapeControls(indented.String())
+	rest := text.SafeJSON(indented.String())
 	if !colour {
 		return rest
 	}
@@ -97,22 +97,6 @@ func renderJSON(encoded []byte, colour bool) string {
 		n, style := nextToken(rest)
 		out.WriteString(style.paint(rest[:n]))
 		rest = rest[n:]
-	}
-	return out.String()
-}
-
-// escapeControls spells out the characters that JSON allows in a string and a terminal would obey.
-func escapeControls(encoded string) string {
-	if text.Safe(encoded) == encoded {
-		return encoded
-	}
-	var out strings.Builder
-	for _, r := range encoded {
-		if text.Safe(string(r)) == "" {
-			fmt.Fprintf(&out, `\u%04x`, r)
-		} else {
-			out.WriteRune(r)
-		}
 	}
 	return out.String()
 }

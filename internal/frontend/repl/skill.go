@@ -2,15 +2,12 @@ package repl
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"slices"
 	"strings"
-	"sync"
 
-	"github.com/reins/reins/client"
 	"github.com/reins/reins/internal/text"
 	"github.com/reins/reins/protocol"
 )
@@ -127,9 +124,9 @@ func (s *Shell) listSkillTools(ctx context.Context, args []string) (any, error) 
 func (s *Shell) callSkill(ctx context.Context, args []string) (any, error) {
 	params := map[string]any{"skill_id": args[0], "tool_name": args[1]}
 	if len(args) == 3 {
-		var arguments json.RawMessage
-		if err := json.Unmarshal([]byte(args[2]), &arguments); err != nil {
-			return nil, misuse("invalid JSON params: "+err.Error(), `give the arguments as one object, such as {"name": "value"}`)
+		arguments, err := parseJSON(args[2])
+		if err != nil {
+			return nil, misuse(err.Error(), `give the arguments as one object, such as {"name": "value"}`)
 		}
 		params["arguments"] = arguments
 	}
@@ -149,6 +146,12 @@ func (s *Shell) setUpSkill(ctx context.Context, args []string) (any, error) {
 		}
 		return protocol.Answer{Kind: protocol.AnswerText, Input: answer}, err
 	}
+	if !s.raw { // the skill starts before the questions, and again after them
+		defer s.hush(ctx, args[0], []string{
+			protocol.SkillInitializing, protocol.SkillRunning,
+			protocol.SkillStopping, protocol.SkillStopped, protocol.SkillInitializing, protocol.SkillRunning,
+		})()
+	}
 	err := s.client.CallWithForms(ctx, "skills/setup", skillID(args[0]), &skill, ask)
 	if err != nil && s.nextLine != nil {
 		s.exited = true
@@ -162,7 +165,7 @@ func (s *Shell) setUpSkill(ctx context.Context, args []string) (any, error) {
 
 // askSetup takes an answer from the script's next line, or else from the terminal. None enters the history.
 func (s *Shell) askSetup(ctx context.Context, id string, form protocol.Form) (string, error) {
-	shown := strings.TrimSpace(form.Description + "\n" + form.Name + ":")
+	shown := strings.TrimPrefix(form.Description+"\n"+form.Name+":", "\n")
 	switch {
 	case s.nextLine != nil:
 		s.console.note(shown)
@@ -192,53 +195,4 @@ func completeSkill(ctx context.Context, s *Shell, args []string) (all []Candidat
 		}
 	}
 	return all
-}
-
-// skillFeed turns skill events into lines. It is safe for concurrent use.
-type skillFeed struct {
-	mu sync.Mutex
-	// last holds each skill's latest status, and hushed those that a command is reporting itself.
-	last   map[string]string
-	hushed map[string][]string
-}
-
-// hush keeps some of a skill's statuses from being printed as events, until release.
-func (s *Shell) hush(ctx context.Context, id string, statuses []string) (release func()) {
-	f := &s.skillFeed
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	f.hushed[id] = statuses
-	return func() {
-		// The hush stays for events that are still on their way, and the last of them ends it.
-		var skill protocol.Skill
-		_ = s.client.Call(ctx, "skills/status", skillID(id), &skill)
-		f.mu.Lock()
-		defer f.mu.Unlock()
-		if f.last[id] == skill.Status || !slices.Contains(statuses, skill.Status) {
-			delete(f.hushed, id)
-		}
-	}
-}
-
-// line words a notification, or gives "" if it is no news.
-func (f *skillFeed) line(n client.Notification) string {
-	var event protocol.SkillEvent
-	if json.Unmarshal(n.Params, &event) != nil {
-		return ""
-	}
-	label := "skill:" + event.SkillID + " "
-	if n.Method == protocol.NotifySkillNotice {
-		return label + strings.TrimSuffix(event.Title+": "+event.Body, ": ")
-	}
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	if n.Method != protocol.NotifySkillState || f.last[event.SkillID] == event.Status {
-		return ""
-	}
-	f.last[event.SkillID] = event.Status
-	if at := slices.Index(f.hushed[event.SkillID], event.Status); at >= 0 {
-		f.hushed[event.SkillID] = f.hushed[event.SkillID][at+1:]
-		return ""
-	}
-	return label + event.Status
 }

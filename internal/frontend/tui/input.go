@@ -36,6 +36,8 @@ func (m *model) composerKey(k tea.KeyPressMsg, flash string) {
 	case name == "ctrl+c":
 		m.interrupt()
 		m.flash = confirmQuit
+	case name == "?" && empty:
+		m.whenReady(func() { m.help("") })
 	case name == "ctrl+o":
 		m.openPager()
 	case name == "ctrl+r":
@@ -102,7 +104,7 @@ func (m *model) accept(typed string, deliver func(*outgoing)) {
 			}
 		})
 	} else if verb, rest, ok := command.Split(typed); ok && typed[0] == '/' {
-		m.whenReady(func() { m.slash(typed, verb, rest, deliver) })
+		m.whenReady(func() { m.runVerb(typed, verb, rest, deliver) })
 	} else {
 		m.say(typed, typed, m.opts.AllowedTools, deliver)
 	}

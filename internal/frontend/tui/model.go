@@ -2,16 +2,15 @@ package tui
 
 import (
 	"context"
-	"errors"
 	"slices"
 	"time"
 
 	tea "charm.land/bubbletea/v2"
 	"github.com/charmbracelet/colorprofile"
 
-	"github.com/reins/reins/client"
 	"github.com/reins/reins/internal/frontend/tui/composer"
 	"github.com/reins/reins/internal/frontend/tui/transcript"
+	"github.com/reins/reins/internal/frontend/wording"
 	"github.com/reins/reins/protocol"
 )
 
@@ -41,6 +40,7 @@ type model struct {
 	approval   *protocol.ApprovalRequired // the one that asking shows
 	asking     *question
 	form       shownForm
+	proposal   proposal
 	keystrokes int
 
 	quitting bool
@@ -144,6 +144,9 @@ func (m *model) key(k tea.KeyPressMsg) {
 }
 
 func (m *model) paste(text string) {
+	if q, ok := m.focus().(*question); ok && q.yields {
+		q.escape()
+	}
 	switch p := m.focus(); {
 	case m.pager != nil:
 	case p != nil:
@@ -175,14 +178,7 @@ func (m *model) close(p panel) {
 }
 
 // warn reports an error in the transcript, with the core's hint if it gave one.
-func (m *model) warn(err error) { m.thread.Warn(explain(err)) }
-
-func explain(err error) string {
-	if failed, ok := errors.AsType[*client.Error](err); ok && failed.Hint != "" {
-		return err.Error() + "\n" + failed.Hint
-	}
-	return err.Error()
-}
+func (m *model) warn(err error) { m.thread.Warn(wording.Failure(err, "\n")) }
 
 // quit ends the UI once everything is printed.
 func (m *model) quit(failure error) {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/reins/reins/internal/command"
 	"github.com/reins/reins/internal/frontend/browser"
+	"github.com/reins/reins/internal/frontend/slash"
 	"github.com/reins/reins/internal/frontend/tui/composer"
 	"github.com/reins/reins/internal/frontend/tui/style"
 	"github.com/reins/reins/internal/text"
@@ -19,11 +20,11 @@ import (
 // command alone: never to the history or the transcript.
 type picker struct {
 	*command.Picker
-	command *command.Command
+	command *slash.Command
 	field   composer.Editor
 }
 
-func (m *model) openPicker(cmd *command.Command, remainder string) {
+func (m *model) openPicker(cmd *slash.Command, remainder string) {
 	state, effect := command.NewPicker(cmd.Tree(m.ctx, &m.hub), remainder)
 	p := &picker{Picker: state, command: cmd}
 	m.open(p)

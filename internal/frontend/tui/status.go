@@ -44,6 +44,8 @@ func (m *model) placeholder() string {
 		return ""
 	case m.busy():
 		return "Enter steers this turn, tab queues the next"
+	case m.thread.Plan.Proposed && m.mode == protocol.ModePlan:
+		return "Say what to change · /plan approves the plan"
 	default:
 		return "Ask anything · / commands · @ files · ! shell"
 	}

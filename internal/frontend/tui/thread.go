@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/reins/reins/client"
+	"github.com/reins/reins/internal/frontend/setting"
 	"github.com/reins/reins/internal/frontend/tui/style"
 	"github.com/reins/reins/internal/frontend/tui/transcript"
 	"github.com/reins/reins/internal/text"
@@ -90,6 +91,8 @@ func (m *model) event(env protocol.EventEnvelope) {
 		}
 	case protocol.LeafMoved:
 		m.rewound(e)
+	case protocol.PlanUpdated:
+		m.proposal.owed = e.Plan.Proposed
 	case protocol.RouteChanged:
 		m.refreshHub()
 	case protocol.TurnComplete:
@@ -123,6 +126,7 @@ func (m *model) catchUp() {
 	if m.replayed {
 		m.syncApproval()
 		m.syncForm()
+		m.syncProposal()
 	}
 }
 
@@ -196,11 +200,8 @@ func (m *model) setRoute(connection, model string, failed func(error)) {
 
 // setKey sets a session key, or clears it.
 func (m *model) setKey(key, value string, failed func(error)) {
-	method, p := "kv/clear", params{"thread_id": m.threadID, "key": key}
-	if value != "" {
-		method, p["value"] = "kv/set", value
-	}
-	m.call(method, p, nil, func(err error) {
+	id := m.threadID
+	m.inOrder(func(c *client.Client) error { return setting.SetKey(m.ctx, c, id, key, value) }, func(err error) {
 		if err != nil {
 			failed(err)
 		}

@@ -1,13 +1,12 @@
 package tui
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/reins/reins/internal/command"
+	"github.com/reins/reins/internal/frontend/slash"
 	"github.com/reins/reins/internal/frontend/tui/style"
-	"github.com/reins/reins/internal/text"
 )
 
 // verb is a slash command, as it is listed. The client's own have a run.
@@ -36,11 +35,11 @@ func (m *model) ownVerbs() []verb {
 		{"permissions", "", "List this project's saved rules, or revoke one", nil, m.permissions},
 		{"trust", "", "Review this workspace's config", nil, func(string) { m.reviewTrust(true, m.becomeReady) }},
 		{"compact", "[focus]", "Replace the history with a summary, to free the context", nil, m.compact},
+		{"status", "", "Show the thread's id, folder, model and mode", nil, m.showStatus},
 		{"usage", "", "Show tokens, cost, cache misses and what fills the context", []string{"cost", "context"}, m.showUsage},
 		{"copy", "", "Copy the last reply as Markdown", nil, m.copyReply},
 		{"export", "[file]", "Save this thread as Markdown or .jsonl", nil, m.export},
 		{"dryrun", "[prompt]", "Describe the next request without sending it", []string{"preview-request"}, m.dryRun},
-		{"init", "[focus]", "Have the model draft AGENTS.md", nil, m.initProject},
 		{"quit", "", "Leave", []string{"exit"}, func(string) { m.quit(nil) }},
 	}
 }
@@ -54,8 +53,8 @@ func OwnVerbs() (names []string) {
 }
 
 // catalog reads the other commands afresh, so that an edit shows at once.
-func (m *model) catalog() *command.Catalog {
-	catalog := command.Load(&m.hub, OwnVerbs())
+func (m *model) catalog() *slash.Catalog {
+	catalog := slash.Load(&m.hub, OwnVerbs())
 	for _, problem := range catalog.Notices {
 		m.notice(problem, m.thread.Warn)
 	}
@@ -63,7 +62,7 @@ func (m *model) catalog() *command.Catalog {
 }
 
 // allVerbs lists the commands that are not hidden: the catalog's, and then the client's own.
-func (m *model) allVerbs(catalog *command.Catalog) []verb {
+func (m *model) allVerbs(catalog *slash.Catalog) []verb {
 	var verbs []verb
 	for _, c := range catalog.Commands {
 		if !c.Hidden {
@@ -73,8 +72,8 @@ func (m *model) allVerbs(catalog *command.Catalog) []verb {
 	return append(verbs, m.ownVerbs()...)
 }
 
-// slash runs a typed command.
-func (m *model) slash(typed, name, remainder string, deliver func(*outgoing)) {
+// runVerb runs a typed command.
+func (m *model) runVerb(typed, name, remainder string, deliver func(*outgoing)) {
 	for _, v := range m.ownVerbs() {
 		if slices.Contains(v.names(), strings.ToLower(name)) {
 			v.run(remainder)
@@ -84,14 +83,14 @@ func (m *model) slash(typed, name, remainder string, deliver func(*outgoing)) {
 	catalog := m.catalog()
 	switch found := catalog.Find(name); {
 	case found == nil:
-		m.thread.Warn(m.unknownVerb(name, catalog))
+		m.thread.Warn(catalog.Unknown(name))
 		m.giveBack(typed)
 	case found.IsRemote():
 		m.fetchPrompt(found, typed, remainder, deliver)
 	case !found.IsPrompt():
 		m.openPicker(found, remainder)
 	default:
-		op, err := found.Message(remainder)
+		op, err := found.Expand(m.ctx, m.client, m.threadID, remainder)
 		if err != nil {
 			m.warn(err)
 			m.giveBack(typed)
@@ -99,17 +98,6 @@ func (m *model) slash(typed, name, remainder string, deliver func(*outgoing)) {
 		}
 		m.say(typed, op.Content, command.Narrow(op.AllowedTools, m.opts.AllowedTools), deliver)
 	}
-}
-
-func (m *model) unknownVerb(name string, catalog *command.Catalog) string {
-	var names []string
-	for _, v := range m.allVerbs(catalog) {
-		names = append(names, v.name)
-	}
-	if closest := text.Closest(name, names); closest != "" {
-		return fmt.Sprintf("There is no /%s. Did you mean /%s?", name, closest)
-	}
-	return fmt.Sprintf("There is no /%s. /help lists the commands; to send this as a message, put a space before it.", name)
 }
 
 // openVerb opens a command's picker on the client's own account.

@@ -5,6 +5,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/reins/reins/internal/frontend/setting"
+	"github.com/reins/reins/internal/frontend/tui/style"
+	"github.com/reins/reins/internal/frontend/wording"
+	"github.com/reins/reins/internal/text"
 	"github.com/reins/reins/protocol"
 )
 
@@ -29,27 +33,19 @@ func current(is bool) string {
 }
 
 func (m *model) chooseMode(named string) {
-	mode := func(name, note string) option {
-		return option{title: name, note: note, hint: current(name == m.mode), choose: func() { m.setMode(name, m.posture) }}
+	var options []option
+	for _, c := range setting.Modes() {
+		options = append(options, option{title: c.Value, note: "Mode · " + c.Description, hint: current(c.Value == m.mode), choose: func() { m.setMode(c.Value, m.posture) }})
 	}
-	posture := func(name, note string) option {
-		return option{title: name, note: note, hint: current(name == m.posture), choose: func() { m.setMode(m.mode, name) }}
+	for _, c := range setting.Postures() {
+		options = append(options, option{title: c.Value, note: "Approvals · " + c.Description, hint: current(c.Value == m.posture), choose: func() { m.setMode(m.mode, c.Value) }})
 	}
-	m.choose("Mode and approvals", named, []option{
-		mode(protocol.ModeAgent, "Mode: read, edit and run"),
-		mode(protocol.ModePlan, "Mode: only read"),
-		mode(protocol.ModeOperate, "Mode: split up, delegate and verify"),
-		mode(protocol.ModeYolo, "Mode: agent, with every call allowed"),
-		posture(protocol.PostureAuto, "Approvals: ask for what is risky"),
-		posture(protocol.PostureSuggest, "Approvals: ask for every change"),
-		posture(protocol.PostureNever, "Approvals: refuse, and never ask"),
-		posture(protocol.PostureBypass, "Approvals: allow, and never ask"),
-	})
+	m.choose("Mode and approvals", named, options)
 }
 
 func (m *model) chooseEffort(named string) {
 	var options []option
-	for _, level := range []string{"", "none", "minimal", "low", "medium", "high", "xhigh", "max"} {
+	for _, level := range append([]string{""}, setting.Efforts()...) {
 		options = append(options, option{title: cmp.Or(level, "default"), hint: current(level == m.hub.Keys[protocol.KeyEffort]), choose: func() {
 			m.setKey(protocol.KeyEffort, level, m.warn)
 			m.refreshHub()
@@ -64,9 +60,9 @@ func (m *model) permissions(string) {
 		u := &menu{title: "Rules in force in this project", verb: "revoke", empty: `None. Answer an approval with "always" to save one.`}
 		add := func(list string, rules []protocol.Rule) {
 			for _, rule := range rules {
-				u.all = append(u.all, option{title: describeRule(rule), note: list, choose: func() {
+				u.all = append(u.all, option{title: wording.Rule(rule), note: list, choose: func() {
 					m.request("permissions/remove", params{"workspace": m.workspace, "list": list, "rules": []protocol.Rule{rule}}, nil, func() {
-						m.thread.Note("Revoked: " + list + " " + describeRule(rule))
+						m.thread.Note("Revoked: " + list + " " + wording.Rule(rule))
 					})
 				}})
 			}
@@ -75,5 +71,24 @@ func (m *model) permissions(string) {
 		add("ask", saved.Ask)
 		add("deny", saved.Deny)
 		m.openMenu(u)
+	})
+}
+
+func (m *model) showStatus(string) {
+	keys := m.hub.Keys
+	facts := [][2]string{
+		{"Thread", m.threadID},
+		{"Folder", m.shortPath(m.workspace)},
+		{"Connection", cmp.Or(keys[protocol.KeyConnection], "none")},
+		{"Model", cmp.Or(keys[protocol.KeyModel], "default")},
+		{"Effort", cmp.Or(keys[protocol.KeyEffort], "default")},
+		{"Mode", m.mode},
+		{"Approvals", m.posture},
+	}
+	m.thread.Show(func(int) (rows []string) { // left for the terminal to wrap, so that the id copies whole
+		for _, fact := range facts {
+			rows = append(rows, style.Pad(style.Faint.Paint(fact[0]), 12)+text.Line(fact[1], 400))
+		}
+		return rows
 	})
 }

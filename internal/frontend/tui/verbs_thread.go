@@ -11,7 +11,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/reins/reins/internal/frontend/tui/style"
+	"github.com/reins/reins/internal/frontend/wording"
 	"github.com/reins/reins/protocol"
 )
 
@@ -115,11 +115,11 @@ func ago(d time.Duration) string {
 	case d < time.Minute:
 		return "just now"
 	case d < time.Hour:
-		return style.Count(int(d.Minutes()), "minute") + " ago"
+		return wording.Count(int(d.Minutes()), "minute") + " ago"
 	case d < 24*time.Hour:
-		return style.Count(int(d.Hours()), "hour") + " ago"
+		return wording.Count(int(d.Hours()), "hour") + " ago"
 	default:
-		return style.Count(int(d.Hours()/24), "day") + " ago"
+		return wording.Count(int(d.Hours()/24), "day") + " ago"
 	}
 }
 
@@ -179,13 +179,4 @@ func (m *model) dryRun(remainder string) {
 		op.HypotheticalPrompt = &remainder
 	}
 	m.submit(op, nil)
-}
-
-const initPrompt = `Study this repository and write AGENTS.md at its root, for a coding agent that has never seen it. ` +
-	`If the file is there, improve it and keep what is still true. Give the exact commands to build, test and lint, ` +
-	`including how to run one test; the layout, where the file tree does not explain it; and the conventions that a ` +
-	`newcomer would break. State only what you have checked, leave out general advice, and stay under 60 lines.`
-
-func (m *model) initProject(focus string) {
-	m.say(strings.TrimSpace("/init "+focus), strings.TrimSpace(initPrompt+"\n\n"+focus), m.opts.AllowedTools, m.enqueue)
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/reins/reins/internal/frontend/tui/style"
+	"github.com/reins/reins/internal/frontend/wording"
 	"github.com/reins/reins/internal/text"
 	"github.com/reins/reins/protocol"
 )
@@ -36,10 +37,10 @@ func (m *model) showUsage(string) {
 }
 
 func usageRows(report protocol.ThreadUsage) []string {
-	rows := []string{style.Bold.Paint("Usage") + "  " + style.Count(report.Total.Calls, "model call") + " · " + report.Total.String()}
+	rows := []string{style.Bold.Paint("Usage") + "  " + wording.Count(report.Total.Calls, "model call") + " · " + report.Total.String()}
 	first := max(len(report.Turns)-usageTurns, 0)
 	if first > 0 {
-		rows = append(rows, style.Faint.Paint("  … "+style.Count(first, "earlier turn")+"; `reins thread usage` has them all"))
+		rows = append(rows, style.Faint.Paint("  … "+wording.Count(first, "earlier turn")+"; `reins thread usage` has them all"))
 	}
 	for _, turn := range report.Turns[first:] {
 		title := cmp.Or(turn.Title, "(goal)")
@@ -61,15 +62,15 @@ func usageRows(report protocol.ThreadUsage) []string {
 	return rows
 }
 
-func contextRows(context protocol.ContextUsage) []string {
+func contextRows(used protocol.ContextUsage) []string {
 	const barCells = 20
-	heading := style.Bold.Paint("Context") + "  about " + tokens(context.Tokens) + " tokens"
-	if context.Window > 0 {
-		heading += ", " + percent(context.Tokens, context.Window) + " of " + tokens(context.Window)
+	heading := style.Bold.Paint("Context") + "  about " + tokens(used.Tokens) + " tokens"
+	if used.Window > 0 {
+		heading += ", " + percent(used.Tokens, used.Window) + " of " + tokens(used.Window)
 	}
 	rows := []string{"", heading}
-	for _, part := range context.Parts {
-		bar := strings.Repeat("█", part.Tokens*barCells/max(context.Tokens, 1))
+	for _, part := range used.Parts {
+		bar := strings.Repeat("█", part.Tokens*barCells/max(used.Tokens, 1))
 		rows = append(rows, fmt.Sprintf("  %s%7s  %s", style.Pad(text.Line(part.Name, 22), 24), tokens(part.Tokens), style.Faint.Paint(bar)))
 	}
 	return rows

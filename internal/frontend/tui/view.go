@@ -12,6 +12,7 @@ import (
 
 	"github.com/reins/reins/internal/frontend/tui/composer"
 	"github.com/reins/reins/internal/frontend/tui/style"
+	"github.com/reins/reins/internal/frontend/wording"
 	"github.com/reins/reins/internal/text"
 )
 
@@ -149,7 +150,7 @@ func (m *model) pending() []string {
 		list("queued", m.queue)
 	}
 	if len(rows) > pendingRows {
-		rows = append(rows[:pendingRows-1], style.Faint.Paint("  and "+style.Count(len(rows)-pendingRows+1, "other")))
+		rows = append(rows[:pendingRows-1], style.Faint.Paint("  and "+wording.Count(len(rows)-pendingRows+1, "other")))
 	}
 	return rows
 }

@@ -2,7 +2,7 @@ package web
 
 import (
 	"context"
-	"fmt"
+	"errors"
 	"net/http"
 
 	"github.com/coder/websocket"
@@ -10,7 +10,7 @@ import (
 
 	"github.com/reins/reins/client"
 	"github.com/reins/reins/internal/command"
-	"github.com/reins/reins/internal/text"
+	"github.com/reins/reins/internal/frontend/slash"
 	"github.com/reins/reins/protocol"
 )
 
@@ -25,9 +25,9 @@ type scope struct {
 }
 
 type listing struct {
-	Commands        protocol.List[*command.Command] `json:"commands"`
-	Notices         protocol.List[string]           `json:"notices"`
-	NeedsConnection bool                            `json:"needs_connection"`
+	Commands        protocol.List[*slash.Command] `json:"commands"`
+	Notices         protocol.List[string]         `json:"notices"`
+	NeedsConnection bool                          `json:"needs_connection"`
 	// Keys name the thread's connection and model.
 	Keys map[string]string `json:"keys"`
 }
@@ -39,7 +39,7 @@ func (c commands) list(r *http.Request, s scope) (listing, error) {
 	if err != nil {
 		return listing{}, err
 	}
-	catalog := command.Load(hub, s.Reserved)
+	catalog := slash.Load(hub, s.Reserved)
 	return listing{catalog.Commands, catalog.Notices, command.NeedsConnection(hub), hub.Keys}, nil
 }
 
@@ -58,7 +58,7 @@ type invocation struct {
 // ending is the last message on a command's socket.
 type ending struct {
 	Done bool `json:"done"`
-	// Message is what a Markdown command has the page send.
+	// Message is what a prompt command has the page send.
 	Message *protocol.SendMessage `json:"message,omitempty"`
 	// Next is the verb to open in the picker's place.
 	Next  string `json:"next,omitempty"`
@@ -100,29 +100,14 @@ func (p *picker) invoke(ctx context.Context, in invocation) (ending, error) {
 	if err != nil {
 		return ending{}, err
 	}
-	catalog := command.Load(hub, in.Reserved)
+	catalog := slash.Load(hub, in.Reserved)
 	switch p.command = catalog.Find(in.Verb); {
 	case p.command == nil:
-		return ending{}, unknownVerb(in, catalog)
-	case p.command.IsRemote():
-		message, err := p.command.Fetch(ctx, p.session, in.ThreadID, in.Remainder)
-		return ending{Message: &message}, err
+		return ending{}, errors.New(catalog.Unknown(in.Verb))
 	case p.command.IsPrompt():
-		message, err := p.command.Message(in.Remainder)
+		message, err := p.command.Expand(ctx, p.session, in.ThreadID, in.Remainder)
 		return ending{Message: &message}, err
 	}
 	next, err := p.show(ctx, hub, in.Remainder)
 	return ending{Next: next}, err
-}
-
-func unknownVerb(in invocation, catalog *command.Catalog) error {
-	verbs := in.Reserved
-	for _, c := range catalog.Commands {
-		verbs = append(verbs, c.Verb)
-	}
-	advice := "To send this as a message, put a space before it."
-	if closest := text.Closest(in.Verb, verbs); closest != "" {
-		advice = "Did you mean /" + closest + "?"
-	}
-	return fmt.Errorf("/%s is not a command. %s", text.Line(in.Verb, 80), advice)
 }

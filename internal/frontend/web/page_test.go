@@ -32,6 +32,8 @@ func TestPage(t *testing.T) {
 		"through a tunnel":   throughATunnel,
 		"long work":          longWork,
 		"extensions":         extensions,
+		"staying in control": stayingInControl,
+		"sign-in page":       signInPage,
 		"undo":               undoAndRedo,
 	} {
 		t.Run(name, func(t *testing.T) { scenario(t, browser) })
@@ -236,7 +238,7 @@ func commandsOfPacks(t *testing.T, browser *chromium) {
 	p.sees("#completions li", "/deploy")
 	p.do("press", "Enter")
 	p.do("click", "#picker-rows li", "Regions")
-	p.sees("#picker-title", "/deploy › Deploy › Regions")
+	p.sees("#picker-title", "/deploy › Regions")
 	p.do("press", "ArrowDown")
 	p.do("press", "Enter")
 	p.do("gone", "#picker")

@@ -8,6 +8,7 @@ import (
 
 	"github.com/reins/reins/client"
 	"github.com/reins/reins/internal/command"
+	"github.com/reins/reins/internal/frontend/slash"
 	"github.com/reins/reins/protocol"
 )
 
@@ -19,7 +20,7 @@ type picker struct {
 	socket   *websocket.Conn
 	session  *client.Client
 	threadID string
-	command  *command.Command
+	command  *slash.Command
 	state    *command.Picker
 
 	// outcomes gets one value for each batch that is out.

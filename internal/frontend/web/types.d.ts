@@ -19,7 +19,8 @@ type ThreadEvent =
   | { event: "tool_call_started"; tool_call_id: string; tool_name: string; input: unknown }
   | { event: "exec_command_output_delta"; tool_call_id: string; delta: string }
   | { event: "subagent_progress"; tool_call_id: string; subagent_id: string; activity?: string }
-  | { event: "tool_call_complete"; tool_call_id: string; result: ToolResult }
+  | { event: "tool_call_complete"; tool_call_id: string; tool_name: string; result: ToolResult }
+  | { event: "request_manifest_ready"; rendered: string }
   | ({ event: "approval_required" } & Approval)
   | { event: "approval_decided" | "approval_withdrawn"; id: string }
   | ({ event: "form_requested" } & ToolForm)
@@ -57,7 +58,15 @@ interface Approval {
   input: unknown;
   reason?: string;
   diff?: string;
-  rules?: { tool?: string; path?: string; command?: string }[];
+  approval_grouping_key: string;
+  rules?: Rule[];
+}
+
+interface Rule {
+  tool?: string;
+  path?: string;
+  command?: string;
+  host?: string;
 }
 
 interface Goal {
@@ -120,6 +129,7 @@ interface Verb {
   verb: string;
   description?: string;
   argument_hint?: string;
+  aliases?: string[];
   hidden?: boolean;
 }
 
@@ -197,6 +207,8 @@ interface Prompt {
   title: string;
   remark?: string;
   lines: string[];
+  /** The label of a button beside each line. */
+  lineAction?: string;
   /** Labels by key. The first is the one to suggest. */
   answers: Record<string, string>;
 }
@@ -208,7 +220,7 @@ type Block = Content & { key: number };
 type Content =
   | { kind: "message"; text: string; label: string }
   | { kind: "reply" | "thought"; text: string; seq: number }
-  | { kind: "note" | "problem"; text: string }
+  | { kind: "note" | "problem" | "preview"; text: string }
   | Call;
 
 interface Call {
@@ -216,7 +228,7 @@ interface Call {
   id: string;
   tool: string;
   input: unknown;
-  /** The latest of what a running call has printed. */
+  /** The latest of what the call has printed, kept while it runs and if it is cancelled. */
   output: string;
   subagent?: string;
   result?: ToolResult;

@@ -9,6 +9,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/reins/reins/internal/frontend/tui/style"
+	"github.com/reins/reins/internal/frontend/wording"
 	"github.com/reins/reins/internal/text"
 )
 
@@ -77,7 +78,7 @@ func (e *Editor) Insert(s string) {
 func (e *Editor) Paste(s string) {
 	s = clean(s)
 	if lines := strings.Count(strings.TrimSuffix(s, "\n"), "\n") + 1; !e.Masked && (lines > collapseLines || len(s) > collapseBytes) {
-		size := style.Count(lines, "line")
+		size := wording.Count(lines, "line")
 		if lines == 1 {
 			size = text.Size(len(s))
 		}

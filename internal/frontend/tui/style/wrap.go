@@ -170,11 +170,3 @@ func foldPainted(line string, width int) (rows []string) {
 	}
 	return append(rows, row)
 }
-
-// Count spells a number of things, such as "1 line" or "3 lines".
-func Count(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
-}

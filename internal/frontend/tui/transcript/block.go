@@ -7,6 +7,7 @@ import (
 
 	"github.com/reins/reins/internal/frontend/tui/markdown"
 	"github.com/reins/reins/internal/frontend/tui/style"
+	"github.com/reins/reins/internal/frontend/wording"
 	"github.com/reins/reins/protocol"
 )
 
@@ -41,7 +42,7 @@ func (m message) render(width int, full bool) []string {
 		rows = keepHead(rows, messageRows, "  ")
 	}
 	if m.images > 0 {
-		rows = append(rows, style.Faint.Paint("  + "+style.Count(m.images, "image")))
+		rows = append(rows, style.Faint.Paint("  + "+wording.Count(m.images, "image")))
 	}
 	return rows
 }
@@ -109,7 +110,9 @@ func keepHead(rows []string, limit int, indent string) []string {
 	return append(rows[:limit], indent+more(len(rows)-limit))
 }
 
-func more(n int) string { return style.Faint.Paint("… " + style.Count(n, "more line") + " (ctrl+o)") }
+func more(n int) string {
+	return style.Faint.Paint("… " + wording.Count(n, "more line") + " (ctrl+o)")
+}
 
 // Duration spells a length of time in at most two units.
 func Duration(d time.Duration) string {

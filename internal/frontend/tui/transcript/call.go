@@ -10,6 +10,7 @@ import (
 
 	"github.com/reins/reins/internal/frontend/tui/diff"
 	"github.com/reins/reins/internal/frontend/tui/style"
+	"github.com/reins/reins/internal/frontend/wording"
 	"github.com/reins/reins/internal/text"
 	"github.com/reins/reins/protocol"
 )
@@ -74,6 +75,7 @@ func (c *call) render(width int, full bool) []string {
 	switch {
 	case r.Error != nil && r.Error.Kind == protocol.Cancelled:
 		mark, limit = style.Yellow.Paint("■"), errorRows
+		lines = append(outputLines(c.output), lines...) // the result leaves out how far it got
 	case r.Error != nil || !r.Success:
 		mark, limit = style.Red.Paint("✗"), errorRows
 	case meta.Diff != "":
@@ -85,7 +87,7 @@ func (c *call) render(width int, full bool) []string {
 		sentence, _, _ := strings.Cut(lines[0], ". ")
 		facts = text.Line(sentence, 40)
 	default:
-		facts = style.Count(len(lines), "line")
+		facts = wording.Count(len(lines), "line")
 	}
 	if c.took >= time.Second {
 		facts = strings.TrimPrefix(facts+" · "+Duration(c.took), " · ")

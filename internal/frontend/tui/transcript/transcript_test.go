@@ -123,7 +123,7 @@ func TestAStorageFailureEndsTheTurn(t *testing.T) {
 	s := newScreen().play(p.TurnStarted{}, start("1", "bash", `{"command":"make"}`), p.ExecCommandOutputDelta{ToolCallID: "1", Delta: "cc\n"})
 	s.want(t, "\n* bash  make\n  cc")
 	s.Apply(p.EventEnvelope{Event: p.Error{Code: p.CodeStorageFailed, Message: "disk full"}})
-	s.replay().want(t, "\n■ bash  make\n  outcome unknown\n\n✗ disk full")
+	s.replay().want(t, "\n■ bash  make\n  cc\n  outcome unknown\n\n✗ disk full")
 	if s.Busy() || s.LastSeq != 3 {
 		t.Errorf("busy %v at seq %d", s.Busy(), s.LastSeq)
 	}

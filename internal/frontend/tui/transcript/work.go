@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/reins/reins/internal/frontend/tui/style"
+	"github.com/reins/reins/internal/frontend/wording"
 	"github.com/reins/reins/internal/text"
 	"github.com/reins/reins/protocol"
 )
@@ -31,20 +32,17 @@ func firstOpen(steps []protocol.PlanStep) int {
 	return slices.IndexFunc(steps, func(s protocol.PlanStep) bool { return s.Status != protocol.StepCompleted })
 }
 
-// Checklist draws the plan around its present step while the thread works, and says how to approve a proposed one.
+// Checklist draws the plan around its present step while the thread works.
 func (t *Transcript) Checklist(width int) []string {
 	steps, open := t.Plan.Steps, firstOpen(t.Plan.Steps)
-	switch {
-	case t.Plan.Proposed && !t.Busy():
-		return []string{style.Faint.Paint("/plan approves the plan, or say what to change")}
-	case t.Plan.Proposed || !t.Busy() || open < 0:
+	if t.Plan.Proposed || !t.Busy() || open < 0 {
 		return nil
 	}
 	from := max(min(open-1, len(steps)-checklistRows), 0)
 	to := min(from+checklistRows, len(steps))
 	rows := drawSteps(steps[from:to], width)
 	if to < len(steps) {
-		rows = append(rows, margin+style.Faint.Paint("and "+style.Count(len(steps)-to, "more step")))
+		rows = append(rows, margin+style.Faint.Paint("and "+wording.Count(len(steps)-to, "more step")))
 	}
 	return rows
 }
@@ -72,7 +70,7 @@ func (t *Transcript) noteSubagent(e protocol.SubagentProgress) {
 	}
 	t.Usage.CostUSD += e.Usage.CostUSD - c.cost
 	c.cost, c.subject = e.Usage.CostUSD, text.Line(e.Description, 400)
-	c.output = fmt.Sprintf("%s · %s", style.Count(e.Usage.Calls, "model call"), e.Activity)
+	c.output = fmt.Sprintf("%s · %s", wording.Count(e.Usage.Calls, "model call"), e.Activity)
 	if e.Activity == "" {
 		c.output = "thinking"
 	}

@@ -8,7 +8,7 @@ import { Picker } from "./picker.js";
 import { Question } from "./question.js";
 import { Sidebar } from "./sidebar.js";
 import { Thread } from "./thread.js";
-import { OWN_VERBS } from "./verbs.js";
+import { namesOf, OWN_VERBS } from "./verbs.js";
 
 /** @import { Draft } from "./composer.js" */
 /** @import { Session } from "./server.js" */
@@ -105,7 +105,7 @@ export class App {
 
   /** @param {string} threadID */
   #open(threadID) {
-    const thread = new Thread(this.#session, threadID, OWN_VERBS.map(({ verb }) => verb));
+    const thread = new Thread(this.#session, threadID, OWN_VERBS.flatMap(namesOf));
     thread.onchange = () => this.#changed();
     this.#log.clear();
     this.#sidebar.select(threadID);
@@ -119,6 +119,7 @@ export class App {
     mode.onchange = posture.onchange = () => this.#thread.changeMode(mode.value, posture.value);
     part("stop").onclick = () => this.#stop();
     part("new-thread").onclick = () => this.#run("new");
+    part("sign-out").onclick = () => this.#run("signout");
     part("undo").onclick = () => {
       this.#composer.focus(); // from where the question takes the keyboard
       this.#run("undo");
@@ -176,7 +177,7 @@ export class App {
   async #run(verb, remainder = "", { giveBack = () => {}, queue = false, images } = {}) {
     const thread = this.#thread;
     try {
-      const own = OWN_VERBS.find((v) => v.verb === verb.toLowerCase());
+      const own = OWN_VERBS.find((v) => namesOf(v).includes(verb.toLowerCase()));
       if (own) return await own.run(this, thread, remainder);
       await thread.tellMode();
       const { error, message } = await this.#picker.run(thread.scope, verb, remainder);
@@ -211,7 +212,7 @@ export class App {
     if (!replayed) return;
     label("title", title || "New thread");
     label("workspace", thread.workspace);
-    part("welcome").hidden = transcript.blocks.some(({ kind }) => kind === "message" || kind === "call");
+    part("welcome").hidden = transcript.blocks.some(({ kind }) => kind !== "note" && kind !== "problem");
     this.#log.draw(transcript.blocks);
     this.#drawControls();
     drawDetails(thread);

@@ -17,7 +17,7 @@ export function drawCall(call) {
   const state = stateOf(result);
   const byUser = call.id.startsWith("user_shell_") && fields(call.input).source === "user";
   const diff = result?.metadata?.diff ? parseDiff(result.metadata.diff) : null;
-  const output = result ? plain(textOf(result)) : plain(call.output).split("\n").slice(-LIVE_LINES).join("\n");
+  const output = result ? [plain(call.output), plain(textOf(result))].filter(Boolean).join("\n") : plain(call.output).split("\n").slice(-LIVE_LINES).join("\n");
   const summary = h(
     "summary",
     set(h("span.mark", MARKS[state]), { role: "img", ariaLabel: state }),
@@ -35,7 +35,7 @@ export function drawCall(call) {
       diff ? drawDiff(diff, DIFF_LINES) : output !== "" && h("pre", output),
       call.subagent && h("p", threadLink(call.subagent, "Open the sub-agent's thread")),
     );
-  element.open = Boolean(diff) || (output !== "" && (byUser || state === "running" || state === "failed"));
+  element.open = Boolean(diff) || (output !== "" && (byUser || state === "failed" || call.output !== ""));
   if (element.open) reveals(false);
   summary.onclick = () => {
     if (!element.open) reveals(true);
@@ -62,7 +62,7 @@ function textOf({ content = "", error }) {
  * @param {unknown} input
  */
 function subjectOf(input) {
-  const { command, pattern, path, url, description } = fields(input);
-  const subject = command ?? (pattern && path ? `${pattern} in ${path}` : (pattern ?? path ?? url ?? description));
+  const { command, pattern, path, url, description, status } = fields(input);
+  const subject = command ?? (pattern && path ? `${pattern} in ${path}` : (pattern ?? path ?? url ?? description ?? status));
   return typeof subject === "string" ? subject : "";
 }

@@ -88,9 +88,11 @@ export class Completion {
  * @returns {Item[]}
  */
 function verbItems(verbs, query) {
+  // An alias must not come before a verb that starts alike, or Enter would run the wrong one.
+  const rank = (/** @type {Verb} */ { verb }) => (verb.toLowerCase().startsWith(query) ? 0 : 1);
   return verbs
-    .filter(({ verb, hidden }) => !hidden && verb.toLowerCase().startsWith(query))
-    .sort((a, b) => a.verb.localeCompare(b.verb))
+    .filter(({ verb, aliases = [], hidden }) => !hidden && [verb, ...aliases].some((name) => name.toLowerCase().startsWith(query)))
+    .sort((a, b) => rank(a) - rank(b) || a.verb.localeCompare(b.verb))
     .map(({ verb, description, argument_hint: hint = "" }) => ({
       label: `/${verb} ${hint}`,
       hint: description,

@@ -58,10 +58,14 @@ function drawPlan({ steps, proposed }, busy, action) {
   const done = steps.filter(({ status }) => status === "completed").length;
   return [
     h("h2", "Plan", h("span.status", proposed ? "proposed" : `${done} of ${steps.length}`)),
-    h("ol.steps", ...steps.map(({ step, status }) => h(`li.${status}`, set(h("i"), { role: "img", ariaLabel: status.replace("_", " ") }), step))),
+    drawSteps(steps),
     !busy && h("div.bar", proposed && action("Approve", "plan/approve", "primary"), action("Clear", "plan/clear")),
   ];
 }
+
+/** @param {Plan["steps"]} steps */
+export const drawSteps = (steps) =>
+  h("ol.steps", ...steps.map(({ step, status }) => h(`li.${status}`, set(h("i"), { role: "img", ariaLabel: status.replace("_", " ") }), step)));
 
 /** @param {ThreadUsage} usage */
 function drawUsage({ total, turns, context }) {

@@ -50,6 +50,13 @@ export const baseName = (path) => path.split(/[\\/]/).findLast(Boolean) ?? path;
 export const fields = (input) => (typeof input === "object" ? { ...input } : { input });
 
 /**
+ * Names all that a permission rule covers.
+ * @param {Rule} rule
+ */
+export const describeRule = ({ tool, command, path, host }) =>
+  reveal([tool, command && `${command} …`, path, host && `connecting to ${host}`].filter(Boolean).join(" "));
+
+/**
  * Names what an undo takes back.
  * @param {Rewind} rewind
  */

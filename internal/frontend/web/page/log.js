@@ -2,6 +2,7 @@
 
 import { drawCall } from "./call.js";
 import { fill, h, part } from "./dom.js";
+import { reveal } from "./format.js";
 import { Markdown } from "./markdown.js";
 
 const BLOCKS_AT_ONCE = 300;
@@ -90,6 +91,8 @@ export class Log {
       case "thought":
         if (!element.firstChild) fill(element, h("details", h("summary", "Thinking"), h("p")));
         return element.querySelector("p")?.replaceChildren(block.text.trim());
+      case "preview":
+        return fill(element, h("div.code", h("pre", reveal(block.text))));
       case "call":
         return fill(element, drawCall(block));
       default:

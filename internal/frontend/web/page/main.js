@@ -2,7 +2,7 @@
 
 import { App, newThreadID } from "./app.js";
 import { fill, part, threadAddress } from "./dom.js";
-import { Session, signIn } from "./server.js";
+import { followSignOut, Session, signIn } from "./server.js";
 
 const session = new Session();
 /** @type {App | undefined} */
@@ -35,4 +35,5 @@ session.onstate = () => {
   if (app) app.connectionChanged();
   else if (session.state === "online") app = new App(session, threadID);
 };
+followSignOut();
 session.connect();

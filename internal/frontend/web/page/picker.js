@@ -123,7 +123,8 @@ export class Picker {
    */
   #draw(verb, frame) {
     const form = frame?.Form;
-    fill(part("picker-title"), ["/" + verb, ...(frame?.Path ?? [])].join(" › "), frame?.Busy && h("span.faint", " working…"));
+    const path = (frame?.Path ?? []).filter((name, i) => i > 0 || name.toLowerCase() !== verb.toLowerCase());
+    fill(part("picker-title"), ["/" + verb, ...path].join(" › "), frame?.Busy && h("span.faint", " working…"));
     fill(part("picker-error"), frame?.Error || null);
     redraw(part("picker-form"), form, () => (form ? drawForm(form) : []));
     const paste = form?.kind === "open-url" ? "Finish in the other tab, or paste the address that it ends on" : "";

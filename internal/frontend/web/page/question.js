@@ -1,8 +1,9 @@
-// The card above the composer, for an approval, a tool's form or a question of the page's own.
+// The card above the composer, for an approval, a tool's form, a proposed plan or a question of the page's own.
 
+import { drawSteps } from "./details.js";
 import { drawDiff, parseDiff } from "./diff.js";
 import { button, fill, h, link, part, set } from "./dom.js";
-import { fields, reveal } from "./format.js";
+import { describeRule, fields, reveal } from "./format.js";
 import { Refusal } from "./server.js";
 
 /** @import { Child } from "./dom.js" */
@@ -16,7 +17,7 @@ const SETTLE_MS = 600;
 export class Question {
   #card = part("question");
   #draft = part("draft", HTMLTextAreaElement);
-  /** @type {Approval | ToolForm | Prompt | null} */
+  /** @type {Approval | ToolForm | Prompt | Plan | null} */
   #subject = null;
   /** @type {Answer[]} */
   #answers = [];
@@ -37,7 +38,9 @@ export class Question {
 
   /** @param {Thread} thread */
   draw(thread) {
-    const subject = thread.replayed ? (thread.transcript.approval ?? thread.transcript.form ?? thread.prompt) : null;
+    const { approval, form, plan, busy } = thread.transcript;
+    const proposal = plan.proposed && thread.mode === "plan" && !busy ? plan : null;
+    const subject = thread.replayed ? (approval ?? form ?? thread.prompt ?? proposal) : null;
     if (subject === this.#subject) return;
     // A key meant for one question must not answer the next.
     if (this.#card.contains(document.activeElement)) this.#draft.focus();
@@ -46,6 +49,7 @@ export class Question {
     if (!subject) this.#show("", [], []);
     else if ("answer" in subject) this.#showPrompt(subject);
     else if ("form" in subject) this.#showForm(thread, subject);
+    else if ("steps" in subject) this.#showPlan(thread, subject);
     else this.#showApproval(thread, subject);
     this.#settle();
   }
@@ -54,7 +58,8 @@ export class Question {
     clearTimeout(this.#timer);
     this.#timer = window.setTimeout(() => {
       const idle = document.activeElement === document.body || (document.activeElement === this.#draft && this.#draft.value === "");
-      if (idle && this.#subject) (this.#card.querySelector("input") ?? this.#card).focus();
+      // A plan leaves the keyboard alone, since the user may want to say what to change.
+      if (idle && this.#subject && !("steps" in this.#subject)) (this.#card.querySelector("input") ?? this.#card).focus();
     }, SETTLE_MS);
   }
 
@@ -79,11 +84,12 @@ export class Question {
     const decide = (decision, reason) => reply(thread, { kind: "approval_decision", id, decision, reason });
     const save = { workspace: thread.workspace, list: "allow", rules };
     const always = () => thread.session.call("permissions/add", save).then(() => decide("approved"), thread.report);
-    const scope = rules.map(({ tool, command, path }) => (command ? `${command} …` : [tool, path].filter(Boolean).join(" "))).join(", ");
-    const body = [...approvalBody(approval, thread.workspace), scope && h("p.faint", `“Always” saves: ${reveal(scope)}`)];
-    this.#show(`Allow ${reveal(approval.tool_name)}?`, body, [
-      { key: "y", label: "Allow", choose: () => decide("approved") },
-      { key: "s", label: "For this session", choose: () => decide("approved_for_session") },
+    const scope = rules.map((rule) => describeRule(rule.command ? { ...rule, tool: "" } : rule)).join(", ");
+    const body = [...approvalBody(approval, thread.workspace), scope && h("p.faint", `“Always” saves: ${scope}`)];
+    const isHost = approval.approval_grouping_key.startsWith("sandboxed:host:"); // every yes to a host holds for the session
+    this.#show(isHost ? "Allow this connection?" : `Allow ${reveal(approval.tool_name)}?`, body, [
+      { key: "y", label: isHost ? "Allow for this session" : "Allow", choose: () => decide("approved") },
+      ...(isHost ? [] : [{ key: "s", label: "For this session", choose: () => decide("approved_for_session") }]),
       ...(scope ? [{ key: "a", label: "Always", title: "In this project", choose: always }] : []),
       { key: "n", label: "Deny", choose: () => this.#askWhy((reason) => decide("denied", reason), () => this.#showApproval(thread, approval)) },
       { key: "esc", label: "Stop the turn", choose: () => decide("abort") },
@@ -132,9 +138,21 @@ export class Question {
     this.#card.lastElementChild?.prepend(field);
   }
 
+  /**
+   * @param {Thread} thread
+   * @param {Plan} plan
+   */
+  #showPlan(thread, { steps }) {
+    const approve = () => thread.call("plan/approve").catch(thread.report);
+    this.#show("Carry out this plan?", [drawSteps(steps), h("p.faint", "Or say below what to change.")], [{ key: "y", label: "Yes, in agent mode", choose: approve }]);
+  }
+
   /** @param {NonNullable<Thread["prompt"]>} prompt */
-  #showPrompt({ title, remark, lines, answers, answer }) {
-    const body = [remark && h("p.faint", remark), lines.length > 0 && h("pre", lines.join("\n"))];
+  #showPrompt({ title, remark, lines, lineAction, answers, answer }) {
+    const listed = lineAction
+      ? lines.map((line, i) => h("p.line", line, button(lineAction, () => answer(i))))
+      : [lines.length > 0 && h("pre", lines.join("\n"))];
+    const body = [remark && h("p.faint", remark), ...listed];
     this.#show(title, body, Object.entries(answers).map(([key, label]) => ({ key, label, choose: () => answer(key) })));
   }
 }
@@ -157,7 +175,7 @@ function reply(thread, op) {
  * @returns {Child[]}
  */
 function approvalBody({ tool_name, description, input, reason, diff }, workspace) {
-  const why = reason && h("p.faint", reveal(reason.replaceAll(` ${workspace}/`, " ./")));
+  const why = reason && h("p.faint", reveal(reason.replace(/; it needs the user's approval$/, "").replaceAll(` ${workspace}/`, " ./")));
   if (diff) return [h("p", reveal(description)), why, drawDiff(parseDiff(diff))];
   const { command, ...rest } = fields(input);
   if (tool_name !== "bash" || typeof command !== "string") return [h("p", reveal(description)), why, h("pre", reveal(JSON.stringify(input, null, 2)))];

@@ -32,6 +32,18 @@ export async function signIn(code) {
   return response.ok;
 }
 
+/** Forgets the key, without which the cookie is worth nothing, and all that this tab holds. */
+export function signOut() {
+  localStorage.removeItem(KEY);
+  sessionStorage.clear();
+  location.reload();
+}
+
+/** Has this tab sign out when another does. An open socket would otherwise outlast the key. */
+export function followSignOut() {
+  addEventListener("storage", ({ key, newValue }) => key === KEY && newValue === null && signOut());
+}
+
 /** @param {string} path */
 const signed = (path) => `${location.origin}${path}?page_key=${localStorage.getItem(KEY) ?? ""}`;
 

@@ -22,7 +22,7 @@ export class Thread {
   listing = null;
   /** @type {ThreadUsage | null} */
   usage = null;
-  /** The page's own open question. @type {(Prompt & {answer: (key: string) => void}) | null} */
+  /** The page's own open question. @type {(Prompt & {answer: (key: string | number) => void}) | null} */
   prompt = null;
   /** By op id. @type {Map<string, Outgoing>} */
   outbox = new Map();
@@ -233,12 +233,12 @@ export class Thread {
   /**
    * Puts a question to the user. It replaces an open one, whose answer is then "".
    * @param {Prompt} prompt
-   * @returns {Promise<string>} the key of the answer
+   * @returns {Promise<string | number>} the key of the answer, or the index of the line that was acted on
    */
   ask(prompt) {
     this.prompt?.answer("");
     return new Promise((resolve) => {
-      const answer = (/** @type {string} */ key) => {
+      const answer = (/** @type {string | number} */ key) => {
         this.prompt = null;
         this.onchange();
         resolve(key);

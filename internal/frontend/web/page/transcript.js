@@ -107,7 +107,8 @@ export class Transcript {
       case "subagent_progress":
         return this.#changeCall(e.tool_call_id, () => ({ output: e.activity ?? "", subagent: e.subagent_id }));
       case "tool_call_complete":
-        return this.#changeCall(e.tool_call_id, () => ({ result: e.result, output: "" }));
+        if (e.tool_name === "update_plan" && !e.result.error) return this.#dropCall(e.tool_call_id); // the plan's own panel says it all
+        return this.#changeCall(e.tool_call_id, ({ output }) => ({ result: e.result, output: e.result.error?.kind === "cancelled" ? output : "" }));
       case "approval_required":
         this.approval = e;
         break;
@@ -137,6 +138,8 @@ export class Transcript {
         return this.note(e.message, e.event === "compaction_failed" ? "problem" : "note");
       case "leaf_moved":
         return this.#rewind(e);
+      case "request_manifest_ready":
+        return this.add({ kind: "preview", text: e.rendered });
       case "status":
         return this.note(e.message);
       case "error":
@@ -175,9 +178,20 @@ export class Transcript {
    * @param {(call: Call) => Partial<Call>} change
    */
   #changeCall(id, change) {
-    const i = this.blocks.findLastIndex((block) => block.kind === "call" && block.id === id);
+    const i = this.#callIndex(id);
     const call = this.blocks[i];
     if (call?.kind === "call") this.blocks[i] = { ...call, ...change(call) };
+  }
+
+  /** @param {string} id */
+  #dropCall(id) {
+    const i = this.#callIndex(id);
+    if (i >= 0) this.blocks.splice(i, 1);
+  }
+
+  /** @param {string} id */
+  #callIndex(id) {
+    return this.blocks.findLastIndex((block) => block.kind === "call" && block.id === id);
   }
 
   /** @param {Rewind} rewind */

@@ -1,6 +1,8 @@
-// The page's own slash commands. Every other one comes from a pack or a Markdown file.
+// The page's own slash commands. The server runs every other one.
 
 import { set } from "./dom.js";
+import { showPermissions } from "./permissions.js";
+import { signOut } from "./server.js";
 import { reviewTrust } from "./trust.js";
 import { redo, showDiff, undo } from "./undo.js";
 
@@ -19,12 +21,15 @@ Paste or drop an image to attach it.`;
 /** @type {OwnVerb[]} */
 export const OWN_VERBS = [
   { verb: "help", description: "Show the keys", run: (_, thread) => thread.transcript.note(KEYS) },
-  { verb: "new", description: "Start a new thread", run: (app) => app.newThread() },
+  { verb: "new", aliases: ["clear"], description: "Start a new thread", run: (app) => app.newThread() },
   { verb: "resume", description: "Go back to an earlier thread", run: (app) => app.openDrawer("threads") },
-  { verb: "usage", description: "Show tokens, cache hits and cost by turn", run: (app) => app.openDrawer("details") },
+  { verb: "usage", aliases: ["cost", "context"], description: "Show tokens, cache hits and cost by turn", run: (app) => app.openDrawer("details") },
   { verb: "trust", description: "Review this workspace's config", run: (_, thread) => reviewTrust(thread, true) },
+  { verb: "permissions", description: "List this project's saved rules, or revoke one", run: showPermissions },
+  { verb: "dryrun", aliases: ["preview-request"], argument_hint: "[prompt]", description: "Describe the next request without sending it", run: dryRun },
+  { verb: "signout", description: "Sign this browser out", run: signOut },
   { verb: "redo", description: "Take back the last undo", run: redo },
-  { verb: "undo", argument_hint: "[turns] [files|conversation]", description: "Take back the last turn and its changes to files", run: undo },
+  { verb: "undo", aliases: ["rewind"], argument_hint: "[turns] [files|conversation]", description: "Take back the last turn and its changes to files", run: undo },
   { verb: "diff", argument_hint: "[turns]", description: "Show what this thread has changed", run: showDiff },
   { verb: "delete", description: "Delete this thread", run: remove },
   { verb: "effort", argument_hint: "<level>", description: "Choose how hard the model thinks", run: setEffort },
@@ -47,6 +52,26 @@ export const OWN_VERBS = [
     run: (_, thread, title) => thread.call("thread/rename", { title }).then(thread.refreshSummary),
   },
 ];
+
+/** @param {Verb} verb */
+export const namesOf = ({ verb, aliases = [] }) => [verb, ...aliases];
+
+/** @type {Record<string, string | undefined>} */
+const PREVIEW_FLAGS = { "--json": "json", "--full": "full", "--base-prompt": "base_prompt_only" };
+
+/** @type {Run} */
+async function dryRun(_, thread, remainder) {
+  /** @type {Op} */
+  const op = { kind: "preview_outbound_request" };
+  const [, flags = "", prompt] = /^((?:--\S*\s*)*)(.*)$/s.exec(remainder) ?? [];
+  for (const flag of flags.split(/\s+/).filter(Boolean)) {
+    const field = PREVIEW_FLAGS[flag];
+    if (!field) throw new Error(`/dryrun has no ${flag}. It takes --json, --full and --base-prompt.`);
+    op[field] = true;
+  }
+  await thread.tellMode();
+  await thread.submit({ ...op, hypothetical_prompt: prompt || null });
+}
 
 const EFFORTS = ["default", "none", "minimal", "low", "medium", "high", "xhigh", "max"];
 

@@ -14,6 +14,8 @@ const browser = await chromium.launch({
 let page;
 /** What the page should never do: throw, trip its policy, or ask anything of another origin. @type {string[]} */
 let faults = [];
+/** The page's own origin, and those of the tabs that a test expects it to open. @type {string[]} */
+let origins = [];
 
 /** @type {(selector: string, text?: string) => import("playwright-core").Locator} */
 const find = (selector, text) => page.locator(selector, { hasText: text });
@@ -25,13 +27,22 @@ const verbs = {
     await page?.context().close();
     const context = await browser.newContext({ viewport: { width: 1280, height: 800 }, reducedMotion: "reduce" });
     context.setDefaultTimeout(60_000);
-    context.on("request", (request) => new URL(request.url()).origin === new URL(address).origin || faults.push("fetched " + request.url()));
+    context.on("request", (request) => origins.includes(new URL(request.url()).origin) || faults.push("fetched " + request.url()));
+    origins = [new URL(address).origin];
     faults = [];
     page = await context.newPage();
     page.on("pageerror", (error) => faults.push(String(error.stack)));
     page.on("console", (message) => /Content Security|Trusted/.test(message.text()) && faults.push(message.text()));
     await page.goto(address);
   },
+  /** Opens the page's address in a second tab, and leaves the first one open. */
+  async anotherTab() {
+    const address = page.url();
+    page = await page.context().newPage();
+    await page.goto(address);
+  },
+  firstTab: () => void (page = page.context().pages()[0]),
+  expectOrigin: (address) => void origins.push(new URL(address).origin),
   faults: () => faults,
   shown: () => page?.evaluate("document.body.innerText").catch(String),
   reload: async () => void (await page.reload()),

@@ -1,0 +1,66 @@
+package headless
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/reins/reins/client"
+	"github.com/reins/reins/protocol"
+)
+
+// Preview prints the request that a task would send, or its manifest. It works
+// in a scratch thread, so it leaves nothing behind.
+func Preview(ctx context.Context, c *client.Client, task Task, full bool, out io.Writer) error {
+	scratch, err := scratchThread(ctx, c, task.ThreadID)
+	if err != nil {
+		return err
+	}
+	defer c.DeleteThread(context.WithoutCancel(ctx), scratch.ID) //nolint:errcheck // at worst a spare thread is left
+	message, err := expand(ctx, c, scratch.ID, task.Message)
+	if err != nil {
+		return err
+	}
+	if message.AllowedTools != nil {
+		return errors.New("a dry run always shows every tool; leave out --allowed-tools, or the command that limits them")
+	}
+	if task.Schema != nil {
+		message.Content += "\n\n" + task.Schema.instruction()
+	}
+	setup := []protocol.Op{protocol.ChangeMode{Mode: message.Mode, ApprovalMode: scratch.ApprovalMode}}
+	if message.Model != nil {
+		setup = append(setup, protocol.SetModel{Model: *message.Model, ModelProvider: message.ModelProvider})
+	} else if message.ModelProvider != nil {
+		setup = append(setup, protocol.SetModel{ModelProvider: message.ModelProvider})
+	}
+	if _, err := c.AttachLive(ctx, scratch.ID); err != nil {
+		return err
+	}
+	for _, op := range setup {
+		if _, err := c.Submit(ctx, scratch.ID, op); err != nil {
+			return err
+		}
+	}
+	var unrouted error
+	d := &driver{client: c, threadID: scratch.ID, show: func(event protocol.Event) {
+		if failure, ok := event.(protocol.Error); ok {
+			unrouted = failure
+		}
+	}}
+	rendered, err := d.perform(ctx, protocol.PreviewOutboundRequest{JSON: task.JSON, HypotheticalPrompt: &message.Content, Full: full})
+	if unrouted != nil {
+		return unrouted
+	}
+	if err == nil {
+		_, err = fmt.Fprintln(out, rendered)
+	}
+	return err
+}
+
+func scratchThread(ctx context.Context, c *client.Client, like string) (protocol.Thread, error) {
+	if like == "" {
+		return c.CreateThread(ctx, "")
+	}
+	return c.ForkThread(ctx, like)
+}

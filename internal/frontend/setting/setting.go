@@ -1,0 +1,51 @@
+// Package setting lists what a user can choose for a thread, and stores a choice.
+package setting
+
+import (
+	"context"
+
+	"github.com/reins/reins/client"
+	"github.com/reins/reins/protocol"
+)
+
+// Choice is one row of a menu.
+type Choice struct{ Value, Label, Description string }
+
+// Modes lists the modes, the usual one first.
+func Modes() []Choice {
+	return []Choice{
+		{protocol.ModeAgent, "Agent", "Read, edit and run"},
+		{protocol.ModePlan, "Plan", "Only read"},
+		{protocol.ModeOperate, "Operate", "Split up, delegate and verify"},
+		{protocol.ModeYolo, "Yolo", "Agent, with every call allowed"},
+	}
+}
+
+// Postures lists the approval modes, the usual one first.
+func Postures() []Choice {
+	return []Choice{
+		{protocol.PostureAuto, "Ask if risky", "Ask only for what is risky"},
+		{protocol.PostureSuggest, "Always ask", "Ask for every change"},
+		{protocol.PostureNever, "Refuse, never ask", "Refuse what would need approval"},
+		{protocol.PostureBypass, "Allow, never ask", "Allow what would need approval"},
+	}
+}
+
+// Efforts lists the levels of reasoning effort, the lowest first.
+func Efforts() []string { return []string{"none", "minimal", "low", "medium", "high", "xhigh", "max"} }
+
+// SetKey sets one of a thread's keys, or clears it for an empty value.
+func SetKey(ctx context.Context, c *client.Client, threadID, key, value string) error {
+	if value == "" {
+		return c.Call(ctx, "kv/clear", map[string]string{"thread_id": threadID, "key": key}, nil)
+	}
+	return c.Call(ctx, "kv/set", map[string]string{"thread_id": threadID, "key": key, "value": value}, nil)
+}
+
+// SetRoute sets a thread's connection and model. An empty one is left to the configuration.
+func SetRoute(ctx context.Context, c *client.Client, threadID, connection, model string) error {
+	if err := SetKey(ctx, c, threadID, protocol.KeyConnection, connection); err != nil {
+		return err
+	}
+	return SetKey(ctx, c, threadID, protocol.KeyModel, model)
+}

@@ -1,0 +1,88 @@
+// Package slash is what every front end does alike with a slash command: find
+// it among the user's and the built-in prompts, and turn a prompt into a message.
+package slash
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/reins/reins/client"
+	"github.com/reins/reins/internal/command"
+	"github.com/reins/reins/internal/text"
+	"github.com/reins/reins/protocol"
+)
+
+// Command is a command of a pack, a file or an MCP server, or a built-in prompt.
+type Command struct {
+	*command.Command
+	builtIn string // the text of a built-in prompt
+}
+
+// IsPrompt reports a command that sends a message. Any other opens a picker.
+func (c *Command) IsPrompt() bool { return c.builtIn != "" || c.Command.IsPrompt() }
+
+// Expand returns a prompt's message, whose Mode the caller sets. It uses the
+// session, and may wait, only if the command IsRemote.
+func (c *Command) Expand(ctx context.Context, session *client.Client, threadID, remainder string) (protocol.SendMessage, error) {
+	switch {
+	case c.builtIn != "":
+		return protocol.NewSendMessage(strings.TrimSpace(c.builtIn + "\n\n" + remainder)), nil
+	case c.IsRemote():
+		return c.Fetch(ctx, session, threadID, remainder)
+	default:
+		return c.Message(remainder)
+	}
+}
+
+// Catalog is the commands in force.
+type Catalog struct {
+	// Commands includes the hidden ones.
+	Commands []*Command
+	// Notices says what was left out, and why.
+	Notices  []string
+	reserved []string
+}
+
+// Load reads the commands afresh. None may take one of the front end's
+// reserved verbs, and any may replace a built-in prompt.
+func Load(hub *protocol.Hub, reserved []string) *Catalog {
+	found := command.Load(hub, reserved)
+	c := &Catalog{Notices: found.Notices, reserved: reserved}
+	for _, cmd := range found.Commands {
+		c.Commands = append(c.Commands, &Command{Command: cmd})
+	}
+	for _, cmd := range builtIns() {
+		if c.Find(cmd.Verb) == nil {
+			c.Commands = append(c.Commands, cmd)
+		}
+	}
+	return c
+}
+
+// Find returns the command with a verb or alias, in any case, or nil.
+func (c *Catalog) Find(verb string) *Command {
+	matches := func(name string) bool { return strings.EqualFold(name, verb) }
+	for _, cmd := range c.Commands {
+		if matches(cmd.Verb) || slices.ContainsFunc(cmd.Aliases, matches) {
+			return cmd
+		}
+	}
+	return nil
+}
+
+// Unknown says that a verb names no command, and what to type instead.
+func (c *Catalog) Unknown(verb string) string {
+	known := slices.Clone(c.reserved)
+	for _, cmd := range c.Commands {
+		if !cmd.Hidden {
+			known = append(known, cmd.Verb)
+		}
+	}
+	advice := "Type / to list the commands; to send this as a message, put a space before it."
+	if closest := text.Closest(verb, known); closest != "" {
+		advice = "Did you mean /" + closest + "?"
+	}
+	return fmt.Sprintf("There is no /%s. %s", text.Line(verb, 80), advice)
+}

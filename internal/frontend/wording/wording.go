@@ -1,0 +1,66 @@
+// Package wording holds the phrases that several front ends show, so that
+// they say the same. Its results may hold any character of their inputs.
+package wording
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/reins/reins/client"
+	"github.com/reins/reins/protocol"
+)
+
+// Count spells a number of things, such as "1 line" or "3 lines".
+func Count(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}
+
+// Failure gives an error's text and, after the separator, the core's hint if it gave one.
+func Failure(err error, separator string) string {
+	if failed, ok := errors.AsType[*client.Error](err); ok && failed.Hint != "" {
+		return err.Error() + separator + failed.Hint
+	}
+	return err.Error()
+}
+
+// Rule names all that a permission rule covers, as in "bash go test …".
+func Rule(r protocol.Rule) string {
+	if r.Command != "" {
+		r.Command += " …"
+	}
+	if r.Host != "" {
+		r.Host = "connecting to " + r.Host
+	}
+	return strings.Join(slices.DeleteFunc([]string{r.Tool, r.Command, r.Path, r.Host}, func(s string) bool { return s == "" }), " ")
+}
+
+// Rules names what an answer of "always" would save. A command stands for its tool.
+func Rules(rules []protocol.Rule) string {
+	parts := make([]string, len(rules))
+	for i, r := range rules {
+		if r.Command != "" {
+			r.Tool = ""
+		}
+		parts[i] = Rule(r)
+	}
+	return strings.Join(parts, ", ")
+}
+
+// Reason says why a call needs approval, without the ending that is meant for the model.
+func Reason(a protocol.ApprovalRequired) string {
+	return strings.TrimSuffix(a.Reason, "; it needs the user's approval")
+}
+
+// Host returns the host that a running command asks to reach, or "" for any
+// other approval. Every yes to a host holds for the session, so "once" must not be offered.
+func Host(a protocol.ApprovalRequired) string {
+	if host, ok := strings.CutPrefix(a.ApprovalGroupingKey, "sandboxed:host:"); ok {
+		return host
+	}
+	return ""
+}
