@@ -157,6 +157,18 @@ func TestALinkThatLeadsNowhereIsAnError(t *testing.T) {
 	failsWith(t, err, "config.json is a link to ../dotfiles/reins.json, which does not exist")
 }
 
+func TestAServersFileThatIsNoFileCostsANotice(t *testing.T) {
+	for want, put := range map[string]func(path string) error{
+		" is not a regular file; put one in its place, or remove it":            func(path string) error { return os.Mkdir(path, 0o755) },
+		" is a link to moved, which does not exist; mend the link or remove it": func(path string) error { return os.Symlink("moved", path) },
+	} {
+		w := newWorld(t)
+		w.must(put(w.path("repo/.mcp.json")))
+		same(t, w.config().Notices, []string{w.path("repo/.mcp.json") + want})
+		same(t, w.config().Trusted, true)
+	}
+}
+
 func TestErrorsNameThePlace(t *testing.T) {
 	for content, want := range map[string]string{
 		"{\r\n  \"é\": 1 \"b\": 2}":        `:2:10: invalid character '"' after object value`,

@@ -64,7 +64,11 @@ func (f *Files) load(w *watch, workspace string) (*Config, error) {
 	}
 	c.HomeRoute, c.Route = c.Route, Route{}
 	c.addExtensions(w, f.home)
-	for _, folder := range f.folders(w, c.Workspace) {
+	for _, folder := range lineage(c.Workspace) {
+		c.checkServersFile(w, folder)
+		if !f.holdsOurs(w, folder) {
+			continue
+		}
 		if err := f.applyFolder(w, folder, c); err != nil {
 			return nil, err
 		}
@@ -102,21 +106,26 @@ func (f *Files) applyFile(w *watch, path string, c *Config) error {
 	return f.newLayer(d, c).apply()
 }
 
-// folders lists those from the repository root down to the workspace that hold files of ours.
-func (f *Files) folders(w *watch, workspace string) []string {
+// lineage lists the folders from the repository root down to the workspace.
+func lineage(workspace string) (dirs []string) {
 	if workspace == "" {
 		return nil
 	}
-	var found []string
 	for dir, root := workspace, fspath.RepoRoot(workspace); ; dir = filepath.Dir(dir) {
-		if f.hasDotDir(w, dir) || w.stat(filepath.Join(dir, mcpName)).exists {
-			found = append(found, dir)
-		}
-		if dir == root || dir == filepath.Dir(dir) {
-			slices.Reverse(found)
-			return found
+		if dirs = append(dirs, dir); dir == root || dir == filepath.Dir(dir) {
+			slices.Reverse(dirs)
+			return dirs
 		}
 	}
+}
+
+// folders lists those of a workspace's lineage that hold files of ours.
+func (f *Files) folders(w *watch, workspace string) []string {
+	return slices.DeleteFunc(lineage(workspace), func(dir string) bool { return !f.holdsOurs(w, dir) })
+}
+
+func (f *Files) holdsOurs(w *watch, dir string) bool {
+	return f.hasDotDir(w, dir) || w.stat(filepath.Join(dir, mcpName)).regular
 }
 
 // hasDotDir reports whether dir has a .reins other than the home.
@@ -152,7 +161,7 @@ func (f *Files) applyFolder(w *watch, folder string, c *Config) error {
 			}
 		}
 	}
-	if w.stat(filepath.Join(folder, mcpName)).exists {
+	if w.stat(filepath.Join(folder, mcpName)).regular {
 		ignored = append(ignored, mcpName)
 		if state == stateTrusted {
 			f.applyServers(w, folder, c)

@@ -19,6 +19,16 @@ const (
 // maxServers bounds the servers of a .mcp.json or a pasted block, each of which may be a process.
 const maxServers = 100
 
+// checkServersFile gives a notice of a .mcp.json that is no file, and so has nothing to trust.
+func (c *Config) checkServersFile(w *watch, folder string) {
+	path := filepath.Join(folder, mcpName)
+	if found := w.stat(path); found.dangling || found.exists && !found.regular {
+		if _, err := w.read(path); err != nil {
+			c.Notices = append(c.Notices, text.Line(err.Error(), 400))
+		}
+	}
+}
+
 // applyServers adds the servers of a trusted folder's .mcp.json. Other
 // programs read that file too, so a fault in it costs only a notice.
 func (f *Files) applyServers(w *watch, folder string, c *Config) {

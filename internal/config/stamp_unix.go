@@ -6,8 +6,11 @@ import "golang.org/x/sys/unix"
 
 func stampOf(path string) stamp {
 	var s unix.Stat_t
-	if unix.Stat(path, &s) != nil {
+	if unix.Lstat(path, &s) != nil {
 		return stamp{}
+	}
+	if s.Mode&unix.S_IFMT == unix.S_IFLNK && unix.Stat(path, &s) != nil {
+		return stamp{dangling: true}
 	}
 	kind := s.Mode & unix.S_IFMT
 	return stamp{

@@ -9,6 +9,8 @@ import (
 // stamp changes whenever its file does.
 type stamp struct {
 	exists, dir, regular, executable bool
+	// dangling marks a link that leads nowhere, which does not count as existing.
+	dangling bool
 
 	size  int64
 	inode uint64
