@@ -3,9 +3,9 @@
 //
 // Settings come in layers: the home's config.json, each .reins/config.json
 // from the repository root down to the workspace, then the file named by
-// --config. A later layer overrides an earlier one, but for permission rules
-// and add_dirs, which add up. Until a workspace is trusted, its layers can
-// only narrow what the agent may do.
+// --config. A later layer overrides an earlier one, but for permission rules,
+// hooks, add_dirs and web_private_hosts, which add up. Until a workspace is
+// trusted, its layers can only narrow what the agent may do.
 package config
 
 import (
