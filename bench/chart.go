@@ -14,13 +14,13 @@ import (
 const (
 	columns                 = 3
 	panelWidth, panelHeight = 300, 186
-	labelWidth, barWidth    = 66, 150
+	labelWidth, barWidth    = 76, 140
 	barsTop, barPitch       = 48, 20
 	legendHeight            = 24
 )
 
 // longestBar, in multiples of the target, keeps one slow peer from flattening the rest.
-const longestBar = 16
+const longestBar = 10
 
 // The chart has no background, so each colour must stand out from both white and near black.
 const (
@@ -43,7 +43,7 @@ func chart(verdicts []verdict) string {
 		drawPanel(&svg, v)
 		svg.WriteString("</g>\n")
 	}
-	fmt.Fprintf(&svg, `<text x="4" y="%d">Shorter is better. The dashed line is the target. A pale bar is a baseline, and a pointed one runs off the scale.</text>`+"\n</svg>\n", height-10)
+	fmt.Fprintf(&svg, `<text x="4" y="%d">Shorter is better. The dashed line is the target. A faint bar is a baseline, and a pointed one runs off the scale.</text>`+"\n</svg>\n", height-10)
 	return svg.String()
 }
 

@@ -22,7 +22,7 @@ import (
 const (
 	shellCalls   = 50
 	streamDeltas = 20_000
-	readsPerTurn = 22
+	readsPerTurn = 47
 )
 
 // mock is the scripted model's process and its log.
