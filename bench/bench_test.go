@@ -4,7 +4,6 @@ package main
 
 import (
 	"encoding/xml"
-	"io"
 	"math"
 	"os"
 	"slices"
@@ -136,7 +135,7 @@ func TestTallyCountsAcrossWrites(t *testing.T) {
 	for _, size := range []int{1, 3, 7, 5000} {
 		counter := tally{word: []byte("end.")}
 		for piece := range slices.Chunk([]byte(output), size) {
-			io.WriteString(&counter, string(piece))
+			_, _ = counter.Write(piece)
 		}
 		if counter.count != 1000 {
 			t.Errorf("in writes of %d bytes: got %d, want 1000", size, counter.count)
