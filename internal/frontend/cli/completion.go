@@ -77,6 +77,7 @@ func (a *app) addCompletions(cmd *cobra.Command) {
 	for _, flags := range []*pflag.FlagSet{cmd.Flags(), cmd.PersistentFlags()} {
 		flags.VisitAll(func(f *pflag.Flag) {
 			_ = cmd.RegisterFlagCompletionFunc(f.Name, a.completeFlag(f)) // it refuses only a second function for a flag
+			_, f.Usage = pflag.UnquoteUsage(f)                            // else a shell shows the backquotes
 		})
 	}
 	for _, child := range cmd.Commands() {
