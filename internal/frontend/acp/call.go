@@ -112,6 +112,9 @@ func (v *view) endCall(e protocol.ToolCallComplete) updates {
 	}
 	delete(v.calls, e.ToolCallID)
 	status, shown := sdk.ToolCallStatusCompleted, verbatim(e.Result.Text())
+	if e.Result.Error != nil && e.Result.Error.Kind == protocol.Cancelled { // the result leaves out how far it got
+		shown = append(verbatim(c.output), shown...)
+	}
 	if e.Result.Error != nil || !e.Result.Success {
 		status = sdk.ToolCallStatusFailed
 	}

@@ -57,6 +57,19 @@ func TestFilesAndImagesReachTheModel(t *testing.T) {
 	e.refused(e.say("  "), "content")
 }
 
+func TestACancelledCommandKeepsItsOutput(t *testing.T) {
+	testenv.Need(t, "sh")
+	e := start(t, fake.Call("bash", `{"command":"echo $((6*7)); sleep 600"}`))
+	e.set("approval", "bypass")
+	prompt := e.say("Go.")
+	e.until(func() bool { return e.lastCallUpdate() != nil })
+	e.cancel()
+	e.stops(prompt, sdk.StopReasonCancelled)
+	if shown, _ := e.lastCallUpdate().Content.Value(); len(shown) != 2 || !strings.Contains(shown[0].Content.Content.Text.Text, "42") {
+		t.Errorf("the call ends as %+v, without its output", shown)
+	}
+}
+
 func TestPermissions(t *testing.T) {
 	testenv.Need(t, "sh")
 	touch := func(name string) fake.Step { return fake.Call("bash", `{"command":"touch `+name+`"}`) }

@@ -214,7 +214,8 @@ func (t *Transcript) completeCall(c *call, result protocol.ToolResult, at time.T
 	}
 	c.result, c.took = &result, at.Sub(c.started)
 	t.running = slices.DeleteFunc(t.running, func(other *call) bool { return other == c })
-	if c.tool != "update_plan" || result.Error != nil { // the checklist says it all
+	// The checklist, and the note on the goal, say all that these two would.
+	if c.tool != "update_plan" && c.tool != "update_goal" || !result.Success {
 		t.blocks = append(t.blocks, c)
 	}
 }

@@ -119,6 +119,13 @@ func TestANoteWaitsForTheReplyThatItInterrupts(t *testing.T) {
 	s.play(say("\nthree"), p.TurnComplete{}).want(t, "\none\ntwo\nthree\n\n· note")
 }
 
+func TestAGoalsEndIsSaidOnce(t *testing.T) {
+	goal := p.Goal{Objective: new("ship"), Status: p.GoalComplete}
+	newScreen().play(p.TurnStarted{}, start("1", "update_goal", `{"status":"complete"}`), p.GoalUpdated{Snapshot: goal},
+		p.ToolCallComplete{ToolCallID: "1", Result: p.ToolResult{Success: true, Content: "The goal is complete."}},
+	).want(t, "\n· The goal is "+goal.State())
+}
+
 func TestAStorageFailureEndsTheTurn(t *testing.T) {
 	s := newScreen().play(p.TurnStarted{}, start("1", "bash", `{"command":"make"}`), p.ExecCommandOutputDelta{ToolCallID: "1", Delta: "cc\n"})
 	s.want(t, "\n* bash  make\n  cc")
