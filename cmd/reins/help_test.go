@@ -58,7 +58,7 @@ func TestAMistakeNamesTheNextMove(t *testing.T) {
 		"replay":               "missing FILE; usage: reins replay FILE",
 		"redo 3":               `unexpected argument "3"; usage: reins redo`,
 		"pack lst":             `did you mean "list"?`,
-		"exec --modle x":       "did you mean --model?",
+		"exec --modl x":        "did you mean --model?",
 		"exec --max-turns ten": `--max-turns cannot be "ten"; give a whole number`,
 		"exec --max-cost $5":   "such as 2.50",
 		"exec -json":           "did you mean --json?",

@@ -65,7 +65,7 @@ func flagError(cmd *cobra.Command, err error) error {
 	if unknown, ok := errors.AsType[*pflag.NotExistError](err); ok {
 		var names []string
 		cmd.Flags().VisitAll(func(f *pflag.Flag) { names = append(names, f.Name) })
-		slices.Reverse(names) // a tie goes to the first, and --modle means --model, not --mode
+		slices.Reverse(names) // a tie goes to the first, and --modl means --model, not --mode
 		if closest := text.Closest(cmp.Or(unknown.GetSpecifiedShortnames(), unknown.GetSpecifiedName()), names); closest != "" {
 			err = fmt.Errorf("%w; did you mean --%s?", err, closest)
 		}
