@@ -14,6 +14,8 @@ import (
 	"time"
 	"unicode/utf8"
 
+	"golang.org/x/text/encoding/charmap"
+
 	"github.com/reins/reins/internal/netguard"
 	"github.com/reins/reins/internal/text"
 	"github.com/reins/reins/internal/tool"
@@ -91,7 +93,7 @@ func readBody(response *http.Response) (string, error) {
 	if !strings.HasPrefix(sniffed, "text/") {
 		return "", tool.Errorf(protocol.InvalidInput, "this is %s, not text; download it with a shell command if you need it", sniffed)
 	}
-	content := decode(body)
+	content := decode(body, kind)
 	if strings.Contains(kind, "html") || kind == "" && strings.Contains(sniffed, "html") {
 		if content, err = markdown(content, response.Request.URL); err != nil {
 			return "", fmt.Errorf("the page cannot be read as HTML: %w", err)
@@ -103,15 +105,12 @@ func readBody(response *http.Response) (string, error) {
 	return text.Safe(content), nil
 }
 
-// decode reads UTF-8, UTF-16 with a byte order mark, or else Latin-1.
-func decode(body []byte) string {
+// decode reads UTF-8, UTF-16 with a byte order mark, or else Windows-1252, which
+// is what browsers take Latin-1 to mean. A stray byte does not spoil a page that declares UTF-8.
+func decode(body []byte, contentType string) string {
 	utf16 := bytes.HasPrefix(body, []byte{0xff, 0xfe}) || bytes.HasPrefix(body, []byte{0xfe, 0xff})
-	if utf16 || len(body) == maxBodyBytes || utf8.Valid(body) {
-		return text.Decode(body)
+	if !utf16 && !strings.Contains(contentType, "utf-8") && len(body) < maxBodyBytes && !utf8.Valid(body) {
+		body, _ = charmap.Windows1252.NewDecoder().Bytes(body) // decoders replace; they do not fail
 	}
-	runes := make([]rune, len(body))
-	for i, b := range body {
-		runes[i] = rune(b)
-	}
-	return string(runes)
+	return text.Decode(body)
 }

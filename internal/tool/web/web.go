@@ -9,6 +9,7 @@ import (
 	"net/url"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 
 	"github.com/reins/reins/internal/tool"
 	"github.com/reins/reins/protocol"
@@ -92,6 +93,9 @@ func page(content string, offset int) (string, error) {
 		return "", tool.Errorf(protocol.InvalidInput, "offset %d is past the end, which is %d", offset, len(content))
 	}
 	end := min(offset+pageBytes, len(content))
+	for end < len(content) && !utf8.RuneStart(content[end]) {
+		end++
+	}
 	part := strings.ToValidUTF8(content[offset:end], "")
 	if end < len(content) {
 		part += fmt.Sprintf("\n\n[%d bytes are left. Fetch again with offset %d for more.]", len(content)-end, end)

@@ -1,6 +1,7 @@
 package web
 
 import (
+	"fmt"
 	"math/rand/v2"
 	"net/netip"
 	"net/url"
@@ -50,6 +51,29 @@ func FuzzMarkdown(f *testing.F) {
 			t.Errorf("%d bytes gave %d", len(page), len(got))
 		}
 	})
+}
+
+func TestDecode(t *testing.T) {
+	for _, c := range []struct{ body, contentType, want string }{
+		{"café", "text/plain", "café"},
+		{"\x93caf\xe9\x94\r\n\x805", "text/plain; charset=iso-8859-1", "“café”\n€5"},
+		{"café \xff", "text/plain; charset=utf-8", "café \ufffd"},
+		{"\xff\xfe\xe9\x00", "text/plain", "é"},
+	} {
+		if got := decode([]byte(c.body), c.contentType); got != c.want {
+			t.Errorf("%q as %s: got %q, want %q", c.body, c.contentType, got, c.want)
+		}
+	}
+}
+
+func TestPagesLoseNoCharacter(t *testing.T) {
+	content := strings.Repeat("時", pageBytes/2)
+	first, _ := page(content, 0)
+	shown, note, _ := strings.Cut(first, "\n\n")
+	rest, _ := page(content, len(shown))
+	if shown+rest != content || !strings.Contains(note, fmt.Sprint("offset ", len(shown))) {
+		t.Errorf("got %d and %d of %d bytes, and %q", len(shown), len(rest), len(content), note)
+	}
 }
 
 // The rule is asked directly, so nothing is sent.
