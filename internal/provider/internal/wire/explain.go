@@ -21,10 +21,10 @@ const maxCauseRunes = 500
 
 // explain turns a failed exchange into its cause and the next move.
 func (x *exchange) explain(err error) *provider.Error {
-	if failure := (*provider.Error)(nil); errors.As(err, &failure) {
+	if failure, ok := errors.AsType[*provider.Error](err); ok {
 		return failure
 	}
-	if c := (*Complaint)(nil); errors.As(err, &c) {
+	if c, ok := errors.AsType[*Complaint](err); ok {
 		return x.explainComplaint(c)
 	}
 	if errors.Is(err, errTooLarge) {
@@ -38,7 +38,7 @@ func (x *exchange) explain(err error) *provider.Error {
 }
 
 func (x *exchange) explainNetwork(err error) *provider.Error {
-	if wrapped := (*url.Error)(nil); errors.As(err, &wrapped) {
+	if wrapped, ok := errors.AsType[*url.Error](err); ok {
 		err = wrapped.Err // the wrapper repeats the URL, query and all
 	}
 	u := x.address()

@@ -62,7 +62,7 @@ func (m *model) Stream(ctx context.Context, req provider.Request, body provider.
 		return draft.partial(), ctx.Err()
 	}
 	failure := x.explain(err)
-	if c := (*Complaint)(nil); errors.As(err, &c) {
+	if c, ok := errors.AsType[*Complaint](err); ok {
 		failure.Cure = m.cure(req, body.Bytes, c, failure.Kind)
 	}
 	return draft.partial(), failure
