@@ -1,6 +1,6 @@
 """Converts SmolLM2, a Llama-shaped model, from safetensors to GGUF without torch.
 
-usage: local-model-convert.py MODEL_DIR TEMPLATE_FILE OUT_FILE
+usage: local-model-convert.py MODEL_DIR OUT_FILE F32|Q4_0
 """
 
 from __future__ import annotations
@@ -17,6 +17,7 @@ from numpy.typing import NDArray
 
 Json = dict[str, Any]
 Tensor = NDArray[np.float32]
+Kind = gguf.GGMLQuantizationType
 
 
 def read_tensors(path: Path) -> Iterator[tuple[str, Tensor]]:
@@ -65,7 +66,14 @@ def add_tokenizer(out: gguf.GGUFWriter, tokenizer: Json, config: Json) -> None:
     out.add_add_bos_token(False)
 
 
-def add_weights(out: gguf.GGUFWriter, path: Path, config: Json) -> None:
+def kind_for(name: str, weights: Tensor, asked: Kind) -> Kind:
+    """Norms stay exact, and the embeddings, which also score the next token, nearly so."""
+    if asked == Kind.F32 or weights.ndim == 1:
+        return Kind.F32
+    return Kind.Q8_0 if name == "token_embd.weight" else asked
+
+
+def add_weights(out: gguf.GGUFWriter, path: Path, config: Json, asked: Kind) -> None:
     names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.LLAMA, config["num_hidden_layers"])
     for source, weights in read_tensors(path):
         name = names.get_name(source, try_suffixes=[".weight"])
@@ -75,17 +83,16 @@ def add_weights(out: gguf.GGUFWriter, path: Path, config: Json) -> None:
             weights = interleave(weights, config["num_attention_heads"])
         elif source.endswith("k_proj.weight"):
             weights = interleave(weights, config["num_key_value_heads"])
-        # Full width: portable builds of llama.cpp convert half floats in software.
-        out.add_tensor(name, weights)
+        kind = kind_for(name, weights, asked)
+        out.add_tensor(name, gguf.quants.quantize(weights, kind), raw_dtype=kind)
 
 
-def convert(model: Path, template: Path, target: Path) -> None:
+def convert(model: Path, target: Path, kind: Kind) -> None:
     config: Json = json.loads((model / "config.json").read_bytes())
     out = gguf.GGUFWriter(target, "llama")
     add_shape(out, config)
     add_tokenizer(out, json.loads((model / "tokenizer.json").read_bytes()), config)
-    out.add_chat_template(template.read_text(encoding="utf-8"))
-    add_weights(out, model / "model.safetensors", config)
+    add_weights(out, model / "model.safetensors", config, kind)
     out.write_header_to_file()
     out.write_kv_data_to_file()
     out.write_tensors_to_file()
@@ -95,4 +102,4 @@ def convert(model: Path, template: Path, target: Path) -> None:
 if __name__ == "__main__":
     if len(sys.argv) != 4:
         sys.exit(__doc__)
-    convert(*map(Path, sys.argv[1:]))
+    convert(Path(sys.argv[1]), Path(sys.argv[2]), Kind[sys.argv[3]])
