@@ -66,7 +66,7 @@ func (f *files) missing(place fspath.Place) error {
 		}
 	}
 	if len(near) == 0 {
-		return invalid("%s does not exist; use glob to find the file", place)
+		return invalid("%s does not exist; use glob to find the file, or write to create it", place)
 	}
 	return invalid("%s does not exist; did you mean %s?", place, strings.Join(near, " or "))
 }

@@ -50,7 +50,7 @@ func (t editTool) Prepare(_ context.Context, raw json.RawMessage) (tool.Action, 
 	case args.Old == "":
 		return tool.Action{}, invalid("old_string is empty; to insert, give the text beside the spot, and to create a file, use write")
 	case args.Old == args.New:
-		return tool.Action{}, invalid("old_string and new_string are the same, line endings aside; there is nothing to change")
+		return tool.Action{}, invalid("old_string and new_string are the same, line endings aside, so the file is unchanged; put the changed text in new_string")
 	}
 	c := &change{files: t.files, place: place, revise: func(old version) (revision, error) {
 		return t.edit(place, old, args)

@@ -58,7 +58,7 @@ func TestEditRefuses(t *testing.T) {
 		{"done already", code, "func sum()", "func total()", "new_string is at line 3"},
 		{"nothing like it", code, "zzz", "x", "Read the file"},
 		{"empty", "a", "", "x", "use write"},
-		{"no change", "a", "a", "a", "nothing to change"},
+		{"no change", "a", "a", "a", "put the changed text in new_string"},
 		{"no change in the file's style", "\ta\n", "    a", "\ta", "already has new_string"},
 		{"binary", "a\x00", "a", "b", "binary file"},
 		{"beyond Windows-1252", "caf\xe9", "caf", "世", "lacks a character"},

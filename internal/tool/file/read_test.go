@@ -100,7 +100,7 @@ func TestReadDirectoryAndNearNames(t *testing.T) {
 	th.Refuses("read", args{"path": "src/app.js"}, "did you mean src/App.tsx?")
 	th.Refuses("read", args{"path": "scr/parser.go"}, "did you mean src/parser.go?")
 	th.Refuses("edit", edit("src/praser.go", "a", "b"), "did you mean src/parser.go?")
-	th.Refuses("read", args{"path": "src/secret.md"}, "does not exist; use glob")
+	th.Refuses("read", args{"path": "src/secret.md"}, "does not exist; use glob to find the file, or write to create it")
 }
 
 func TestReadChecksImages(t *testing.T) {
