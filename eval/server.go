@@ -43,6 +43,7 @@ func (s server) send(ctx context.Context, method, path string, body []byte) (*ht
 		return nil, err
 	}
 	req.Header.Set("Content-Type", "application/json")
+	req.Close = true // llama.cpp drops kept connections, and the retry would count against the agent
 	if s.key != "" {
 		req.Header.Set("Authorization", "Bearer "+s.key)
 	}
