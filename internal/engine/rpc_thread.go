@@ -96,9 +96,9 @@ func (e *Engine) listThreads(_ context.Context, p listParams) (protocol.List[pro
 		filter.Workspace = e.realPath(p.Workspace)
 	}
 	rows, err := e.store.Threads(filter)
-	threads := make([]protocol.Thread, len(rows))
+	threads, settings := make([]protocol.Thread, len(rows)), map[string]Settings{}
 	for i := 0; i < len(rows) && err == nil; i++ {
-		threads[i], err = e.describe(rows[i])
+		threads[i], err = e.describeWith(rows[i], settings)
 	}
 	return threads, err
 }

@@ -46,6 +46,11 @@ func (e *Engine) realPath(path string) string {
 }
 
 func (e *Engine) describe(row store.Thread) (protocol.Thread, error) {
+	return e.describeWith(row, map[string]Settings{})
+}
+
+// describeWith takes a workspace's settings from known, or adds them to it.
+func (e *Engine) describeWith(row store.Thread, known map[string]Settings) (protocol.Thread, error) {
 	s, err := stateOf(row)
 	if err != nil {
 		return protocol.Thread{}, err
@@ -59,8 +64,11 @@ func (e *Engine) describe(row store.Thread) (protocol.Thread, error) {
 		CreatedAt: row.CreatedAt, UpdatedAt: row.UpdatedAt, LastSeq: row.LastSeq, Mode: s.Mode,
 		Connection: keys[protocol.KeyConnection], Model: keys[protocol.KeyModel], Busy: s.Turn.ID != "" || s.Compacting,
 	}
-	// A broken config must not hide a thread. Its next turn reports the fault.
-	settings, _ := e.opts.Settings(row.Workspace)
+	settings, read := known[row.Workspace]
+	if !read {
+		settings, _ = e.opts.Settings(row.Workspace) // a broken config must not hide a thread; its next turn reports the fault
+		known[row.Workspace] = settings
+	}
 	return info, e.with(row.ID, func(t *thread) error {
 		info.ApprovalMode = t.posture(s, settings)
 		return nil
