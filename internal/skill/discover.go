@@ -77,7 +77,7 @@ func (s shelf) read(name string) *definition {
 	if err != nil || strings.HasPrefix(name, ".") {
 		return nil
 	}
-	if _, err := fs.Stat(folder, manifest.SkillFile); err != nil && !errors.Is(err, fs.ErrPermission) {
+	if _, err := fs.Lstat(folder, manifest.SkillFile); err != nil && !errors.Is(err, fs.ErrPermission) {
 		return nil
 	}
 	def := &definition{dir: filepath.Join(s.dir, name), pack: s.pack}

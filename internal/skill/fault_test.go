@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"os"
 	"path/filepath"
 	"testing"
 
@@ -111,6 +112,9 @@ func TestABadManifestIsSkipped(t *testing.T) {
 	contains(t, b.log.String(), "skipping a skill", "line 3: auto_start")
 	b.Write(filepath.Join(b.Home, "skills", "bad", "manifest.json"), "\ufeff{ // mended\r\n\"id\": \"bad\", \"name\": \"B\", \"runtime\": \"v8\", \"other\": 1,\r\n}")
 	b.refused("skills/start", object{"skill_id": "bad"}, "index.js is missing")
+	b.Must(os.MkdirAll(filepath.Join(b.Home, "skills", "linked"), 0o700))
+	b.Must(os.Symlink("gone.json", filepath.Join(b.Home, "skills", "linked", "manifest.json")))
+	b.refused("skills/start", object{"skill_id": "linked"}, "manifest.json")
 }
 
 func TestACancelStopsALoop(t *testing.T) {
