@@ -22,7 +22,7 @@ const (
 // Classify judges an address. An IPv6 address that stands for an IPv4 one is judged as that.
 func Classify(addr netip.Addr) Class {
 	switch addr = unwrap(addr.WithZone("")); {
-	case addr.IsLinkLocalUnicast(), addr.IsLinkLocalMulticast(), within(addr, "fd00:ec2::254/128", "fd20:ce::254/128", "100.100.100.200/32"):
+	case addr.IsLinkLocalUnicast(), addr.IsLinkLocalMulticast(), within(addr, "fd00:ec2::254/128", "fd20:ce::254/128", "100.100.100.200/32", "168.63.129.16/32", "192.0.0.192/32"):
 		return LinkLocal
 	case addr.IsLoopback(), addr.IsUnspecified(), within(addr, "0.0.0.0/8"):
 		return Loopback

@@ -15,7 +15,7 @@ import (
 
 func TestClassify(t *testing.T) {
 	for want, addrs := range map[netguard.Class]string{
-		netguard.LinkLocal: "169.254.0.7 ::ffff:169.254.0.7 ::169.254.0.7 64:ff9b::169.254.0.7 2002:a9fe:7:: fe80::1 fe80::1%eth0 ff02::1 fd00:ec2::254",
+		netguard.LinkLocal: "169.254.0.7 ::ffff:169.254.0.7 ::169.254.0.7 64:ff9b::169.254.0.7 2002:a9fe:7:: fe80::1 fe80::1%eth0 ff02::1 fd00:ec2::254 168.63.129.16 192.0.0.192",
 		netguard.Loopback:  "127.0.0.1 127.9.9.9 ::1 :: 0.0.0.0 0.1.2.3 ::ffff:127.0.0.1 ::ffff:0.0.0.0",
 		netguard.Private:   "10.0.0.1 172.16.0.1 192.168.1.1 100.64.0.1 fd12::1 ::ffff:10.0.0.1 255.255.255.255 239.1.1.1",
 		netguard.Public:    "203.0.113.5 172.32.0.1 2001:db8::1 64:ff9b::203.0.113.5",

@@ -11,6 +11,7 @@ import (
 	"sync"
 
 	"github.com/reins/reins/internal/provider"
+	"github.com/reins/reins/internal/text"
 	"github.com/reins/reins/protocol"
 )
 
@@ -107,6 +108,9 @@ func (r *Recorder) Save(task Task) error {
 	}
 	if err != nil {
 		return fmt.Errorf("cannot save the tape: %w", err)
+	}
+	if readable.Len() >= maxTapeBytes {
+		return fmt.Errorf("%s is saved, but is over the %s that a replay reads; record a shorter task", r.path, text.Size(maxTapeBytes))
 	}
 	return nil
 }

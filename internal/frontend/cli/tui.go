@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 	"sync"
 
@@ -22,7 +23,16 @@ func (a *app) addTUI(root *cobra.Command) {
 	var f threadFlags
 	f.register(root)
 	root.Args, root.ValidArgsFunction = notACommand, a.completeOneShot
-	root.RunE = func(cmd *cobra.Command, args []string) error { return a.runTUI(cmd.Context(), f, args) }
+	choose := root.Flags().BoolP("resume", "r", false, "choose among earlier threads, searching for PROMPT")
+	root.RunE = func(cmd *cobra.Command, args []string) error {
+		if slices.Equal(args, []string{"resume"}) && cmd.ArgsLenAtDash() != 0 { // as other agents spell it
+			*choose, args = true, nil
+		}
+		if *choose {
+			args = append([]string{"/resume"}, args...)
+		}
+		return a.runTUI(cmd.Context(), f, args)
+	}
 }
 
 func (a *app) needTerminal() error {

@@ -5,6 +5,8 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 
 	"github.com/google/jsonschema-go/jsonschema"
@@ -44,7 +46,33 @@ func parseSchema(source string) (*Schema, error) {
 		return nil, err
 	}
 	resolved, err := schema.Compile(minimal)
-	return &Schema{minimal, resolved}, err
+	if err != nil {
+		return nil, err
+	}
+	return &Schema{minimal, resolved}, checkTypes(resolved.Schema())
+}
+
+// checkTypes refuses a type that no answer could have, before a model is paid to try.
+func checkTypes(s *jsonschema.Schema) error {
+	if s == nil {
+		return nil
+	}
+	known := []string{"object", "array", "string", "number", "integer", "boolean", "null"}
+	for _, name := range append([]string{s.Type}, s.Types...) {
+		if name != "" && !slices.Contains(known, name) {
+			return fmt.Errorf("there is no type %.40q; use one of %s", name, strings.Join(known, ", "))
+		}
+	}
+	inner := slices.Concat([]*jsonschema.Schema{s.Items, s.AdditionalProperties}, s.PrefixItems, s.AllOf, s.AnyOf, s.OneOf)
+	for _, named := range []map[string]*jsonschema.Schema{s.Properties, s.Defs, s.Definitions} {
+		inner = slices.AppendSeq(inner, maps.Values(named))
+	}
+	for _, child := range inner {
+		if err := checkTypes(child); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (s *Schema) instruction() string {

@@ -3,8 +3,16 @@ package headless
 import (
 	"encoding/json"
 	"math/rand/v2"
+	"strings"
 	"testing"
 )
+
+func TestASchemaWithAnUnknownTypeIsRefused(t *testing.T) {
+	_, err := parseSchema(`{"type":"object","properties":{"type":{"type":"array","items":{"type":["null","String"]}}}}`)
+	if err == nil || !strings.Contains(err.Error(), `no type "String"`) {
+		t.Errorf("got %v, want the type named", err)
+	}
+}
 
 func TestAnAnswerIsFoundInAnyWrapping(t *testing.T) {
 	schema, err := parseSchema(`{"type":["object","array"]}`)

@@ -139,6 +139,9 @@ func TestResumeAfterACrash(t *testing.T) {
 	s.sees("About to.", "Interrupted.", idle)
 	w.lacks("the terminal", s.Raw(), "Allow bash?")
 	s.does("again"+enter, "Back.")
+	for _, spelling := range []string{"resume", "--resume"} {
+		w.terminal(w.command(w.binary, spelling)).sees("just now")
+	}
 }
 
 func TestTwoClientsShareAThread(t *testing.T) {
