@@ -49,8 +49,6 @@ func (t editTool) Prepare(_ context.Context, raw json.RawMessage) (tool.Action, 
 		return tool.Action{}, err
 	case args.Old == "":
 		return tool.Action{}, invalid("old_string is empty; to insert, give the text beside the spot, and to create a file, use write")
-	case args.Old == args.New:
-		return tool.Action{}, invalid("old_string and new_string are the same, line endings aside, so the file is unchanged; put the changed text in new_string")
 	}
 	c := &change{files: t.files, place: place, revise: func(old version) (revision, error) {
 		return t.edit(place, old, args)
@@ -60,6 +58,8 @@ func (t editTool) Prepare(_ context.Context, raw json.RawMessage) (tool.Action, 
 
 func (t editTool) edit(place fspath.Place, old version, args editArgs) (revision, error) {
 	switch {
+	case args.Old == args.New: // not in Prepare, since a missing file is the more useful news
+		return revision{}, invalid("old_string and new_string are the same, line endings aside, so the file is unchanged; put the changed text in new_string")
 	case old.binary:
 		return revision{}, invalid("%s is a binary file, which edit cannot change", place)
 	case !old.format.keeps(old.data):

@@ -72,6 +72,10 @@ func TestEditRefuses(t *testing.T) {
 	}
 }
 
+func TestEditOfAMissingFilePointsToWrite(t *testing.T) {
+	tooltest.New(t, New, tree{"f": "a"}).Refuses("edit", edit("new.js", "a", "a"), "or write to create it")
+}
+
 func TestMissDoesNotShowAHiddenFile(t *testing.T) {
 	th := tooltest.New(t, New, tree{"secret": "password = 12345\n"})
 	if _, err := th.Call("edit", edit("secret", "password = 00000", "x")); err == nil || err.Error() != "old_string is not in secret." {
