@@ -82,6 +82,9 @@ func findAgents(ctx context.Context, o options, bin string, progress io.Writer) 
 		if err != nil {
 			return nil, fmt.Errorf("-pi: %w", err)
 		}
+		if o.piOnly {
+			return []agent{pi(path)}, nil
+		}
 		agents = append(agents, pi(path))
 	}
 	if o.reins != "" {

@@ -24,6 +24,7 @@ type options struct {
 	budget    budget
 	window    int
 	reins, pi string
+	piOnly    bool
 	tasks     string
 	out       string
 	// names are parts of the names of the tasks to run. None means all.
@@ -72,6 +73,7 @@ func parseOptions(args []string, getenv func(string) string, stderr io.Writer) (
 	flags.DurationVar(&o.budget.time, "time", 10*time.Minute, "most time for a task")
 	flags.StringVar(&o.reins, "reins", "", "reins `binary` (default one built from this checkout)")
 	flags.StringVar(&o.pi, "pi", "", "also score this pi `program`")
+	flags.BoolVar(&o.piOnly, "pi-only", false, "leave reins out")
 	flags.StringVar(&o.tasks, "tasks", filepath.Join("eval", "tasks"), "`folder` of tasks")
 	flags.StringVar(&o.out, "out", "", "`folder` for transcripts and results.json (default eval/results/TIME)")
 	if err := flags.Parse(args); err != nil {
@@ -90,6 +92,9 @@ func parseOptions(args []string, getenv func(string) string, stderr io.Writer) (
 func (o options) validate() error {
 	if min(o.window, o.budget.requests, o.budget.output) <= 0 || o.budget.time <= 0 {
 		return errors.New("-context, -requests, -tokens and -time must be above zero")
+	}
+	if o.piOnly && o.pi == "" {
+		return errors.New("-pi-only needs -pi")
 	}
 	return o.server.validate()
 }

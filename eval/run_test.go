@@ -207,6 +207,7 @@ func TestWhatIsNotTheAgentsFaultIsNoScore(t *testing.T) {
 		"-model one -pi absent": "-pi: ",
 		"a -model one":          `has "-model" in its name; flags go before names`,
 		"-url localhost:1":      "must look like",
+		"-pi-only":              "needs -pi",
 		"-requests 0":           "must be above zero",
 	} {
 		if stdout, err := tr.run(strings.Fields(args)...); err == nil || !strings.Contains(err.Error(), want) || stdout != "" {
