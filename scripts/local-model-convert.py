@@ -102,4 +102,4 @@ def convert(model: Path, target: Path, kind: Kind) -> None:
 if __name__ == "__main__":
     if len(sys.argv) != 4:
         sys.exit(__doc__)
-    convert(Path(sys.argv[1]), Path(sys.argv[2]), Kind[sys.argv[3]])
+    convert(Path(sys.argv[1]), Path(sys.argv[2]), gguf.GGMLQuantizationType[sys.argv[3]])
