@@ -43,6 +43,12 @@ func settled(s *coretest.Session) {
 	}
 }
 
+func TestGetGoalWithoutOneSendsTheModelBackToWork(t *testing.T) {
+	s := coretest.Start(t, fakemodel.Call("get_goal", `{}`), fakemodel.Say("ok"))
+	s.Turn("fix it")
+	contains(t, s.Request(1).ToolResults()[0], "Do what the user asked")
+}
+
 func TestAGoalIsCompleteOnlyWhenItsCheckPasses(t *testing.T) {
 	testenv.Need(t, "sh")
 	s := coretest.Start(t, fakemodel.Say("a start"), complete(), write("made"), complete(),

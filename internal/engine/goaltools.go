@@ -19,7 +19,11 @@ func (j *job) goal() (g goal) {
 }
 
 func (t *turn) getGoal(context.Context, struct{}, func(string)) (tool.Result, error) {
-	return tool.Result{Content: string(mustEncode(t.goal().snapshot()))}, nil
+	g := t.goal()
+	if !g.exists() {
+		return tool.Result{Content: "There is no goal, and none is needed. Do what the user asked, with the other tools."}, nil
+	}
+	return tool.Result{Content: string(mustEncode(g.snapshot()))}, nil
 }
 
 type newGoal struct {

@@ -41,9 +41,9 @@ func (t *turn) ownTools() []tool.Tool {
 		return tools
 	}
 	return append(tools, t.planTool(),
-		ownTool[struct{}]{"get_goal", "Get the thread's goal and what it has used.", `{"type":"object","properties":{}}`, t.getGoal},
+		ownTool[struct{}]{"get_goal", "Get the goal's status and budget. Only if a <goal> was given.", `{"type":"object","properties":{}}`, t.getGoal},
 		ownTool[newGoal]{
-			"create_goal", "Set a goal that reins pursues turn after turn. Only when the user asks for one.",
+			"create_goal", "Set a goal that reins pursues turn after turn. Only if the user asks for a goal by name, never for an ordinary request.",
 			`{"type":"object","properties":{"objective":{"type":"string"},"token_budget":{"type":"integer","minimum":1}},"required":["objective"]}`,
 			t.createGoal,
 		},

@@ -5,6 +5,8 @@ import (
 	"encoding/json"
 	"fmt"
 	"math"
+	"os"
+	"path/filepath"
 	"strconv"
 	"strings"
 	"time"
@@ -21,6 +23,7 @@ const (
 	maxTimeout = time.Hour
 	// maxCommandBytes is just under what Linux takes in one argument.
 	maxCommandBytes = 127 << 10
+	exitNotFound    = 127
 )
 
 type bashTool struct{ *kit }
@@ -152,6 +155,9 @@ func (t bashTool) finish(c *command) tool.Result {
 	if res.Failed || res.Content == "" {
 		res.Content = note(res.Content, c.exit.String())
 	}
+	if name := strings.Fields(c.line)[0]; c.exit.code == exitNotFound && t.holds(name) {
+		res.Content = note(res.Content, fmt.Sprintf("%s is a file in the workspace, not a command on PATH; run it as ./%[1]s, or with its interpreter", name))
+	}
 	switch {
 	case !c.running():
 		t.forget(c)
@@ -163,6 +169,12 @@ func (t bashTool) finish(c *command) tool.Result {
 		res.Content = note(res.Content, fmt.Sprintf("what it left running was killed, as %d jobs are running; kill one with the job tool", maxJobs))
 	}
 	return res
+}
+
+// holds reports whether a bare name is that of a file at the top of the workspace.
+func (k *kit) holds(name string) bool {
+	info, err := os.Lstat(filepath.Join(k.workspace, name))
+	return !strings.Contains(name, "/") && err == nil && info.Mode().IsRegular()
 }
 
 // note adds a line of ours to a command's output.

@@ -134,6 +134,16 @@ func TestResults(t *testing.T) {
 	h.expect(h.must("job", args{}), "No jobs.")
 }
 
+func TestAWorkspaceFileIsNotOnPath(t *testing.T) {
+	h := start(t)
+	h.bash("touch build.sh")
+	for line, hinted := range map[string]bool{"build.sh --all": true, "other.sh": false} {
+		if got := h.bash(line).Content; strings.Contains(got, "run it as ./") != hinted {
+			t.Errorf("%q gave %q", line, got)
+		}
+	}
+}
+
 func TestShellLeadsItsOwnSession(t *testing.T) {
 	h := start(t)
 	ctx, cancel := context.WithCancel(t.Context())
