@@ -53,6 +53,8 @@ func (s scope) action(description string, run func(context.Context) (string, err
 				return tool.Result{}, err
 			}
 			switch info, err := os.Lstat(s.place.Real); {
+			case errors.Is(err, fs.ErrNotExist) && strings.Contains(s.place.Named, "*"):
+				return tool.Result{}, invalid("path takes a folder or a file, and no wildcard; leave path out to search the whole workspace")
 			case errors.Is(err, fs.ErrNotExist):
 				return tool.Result{}, invalid("%s does not exist; search from a folder above it", s.place)
 			case err != nil:

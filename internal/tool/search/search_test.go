@@ -50,6 +50,7 @@ func TestGrep(t *testing.T) {
 	th.Refuses("grep", args{"pattern": "f("}, "put a backslash before")
 	th.Refuses("grep", args{"pattern": `a\s*\nb`}, "cannot span lines")
 	th.Refuses("grep", args{"pattern": "a", "path": "nope"}, "nope does not exist")
+	th.Refuses("glob", args{"pattern": "*.go", "path": "**/*.go"}, "no wildcard")
 }
 
 func TestGlob(t *testing.T) {
