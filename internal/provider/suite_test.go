@@ -61,8 +61,9 @@ func roundTrip(t *testing.T, d dialect, start stage) {
 	s := start(t, d, fakemodel.Call("read", `{"path":"notes.txt"}`), fakemodel.Say("Pepper."))
 	s.req.Messages = nil
 	callRead(s)
-	if m := s.ask().Message; m.Text == "" && len(m.Calls) == 0 {
-		t.Error("the model had nothing to say to the result")
+	// A small model may spend its few tokens on the start of another call, which a server holds back.
+	if reply := s.ask(); reply.Message.Text == "" && len(reply.Message.Calls) == 0 && !reply.Truncated {
+		t.Errorf("the model had nothing to say to the result: %+v", reply)
 	}
 	equal(t, "statuses", s.statuses, nil)
 }
