@@ -135,7 +135,7 @@ func (in *instance) grant() guest.Config {
 	}
 	p := in.Provider()
 	return guest.Config{
-		Code: in.program.Code, MemoryMB: in.MemoryMB, Hosts: in.Hosts(), Schedules: in.m.Resident,
+		Script: guest.Identify(in.program.Code), MemoryMB: in.MemoryMB, Hosts: in.Hosts(), Schedules: in.m.Resident,
 		DataDir: in.m.dataPath(in.ID), MemoryPath: in.m.memory().Path, BytecodePath: in.m.dataPath(".cache", in.ID+".bytecode"),
 		Facts: guest.Facts{ID: in.ID, OS: manifest.OS(), Env: env, Provider: p.Provider, APIBase: p.APIBaseURL, TokenURL: p.TokenURL},
 	}

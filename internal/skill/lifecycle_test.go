@@ -96,7 +96,7 @@ func TestCachesYieldToAnEditOrDamage(t *testing.T) {
 		b.must("skills/reload", object{"skill_id": "m"})
 		same(t, b.rpc("m", "word", nil), `"`+word+`"`)
 	}
-	for _, cache := range []string{"m.bundle", "m.bytecode"} {
+	for _, cache := range []string{"m.bundle", "m.bytecode", "m.bytecode.prelude"} {
 		path := filepath.Join(b.Home, "skills_data", ".cache", cache)
 		content := b.Read(path)
 		b.Write(path, content[:len(content)/2])

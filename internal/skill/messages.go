@@ -39,6 +39,12 @@ func (in *instance) handle(p *process, message guest.Message) {
 		if err := in.saveCredential(guest.OAuthFile, nil); err != nil {
 			in.m.Log.Warn("forget a credential", "skill", in.ID, "error", err)
 		}
+	case guest.OpSource:
+		reply := guest.Message{Op: guest.OpReply, ID: message.ID}
+		reply.Data, _ = protocol.Marshal(in.program.Code) // a string always encodes
+		if err := p.sender.Send(reply); err != nil {
+			p.tell(guest.Message{Op: guest.OpReply, ID: message.ID, Fault: &guest.Fault{Message: err.Error()}})
+		}
 	case guest.OpGenerate:
 		in.m.work.Go(func() {
 			reply := guest.Message{Op: guest.OpReply, ID: message.ID}

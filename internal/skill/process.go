@@ -19,6 +19,9 @@ import (
 // maxLastWords bounds what is kept of a guest's stderr.
 const maxLastWords = 300
 
+// A script has one thread, and waking a second to pass it each call costs more than the call.
+const oneThread = "GOMAXPROCS=1"
+
 // process is a guest, as its host sees it.
 type process struct {
 	cmd    *exec.Cmd
@@ -39,7 +42,7 @@ func (m *Manager) spawn(ctx context.Context, handle func(*process, guest.Message
 	}
 	p := &process{cmd: exec.CommandContext(ctx, program, guest.Flag), exited: make(chan struct{})}
 	var stderr head
-	p.cmd.Args[0], p.cmd.Env, p.cmd.Stderr = "reins", guestEnviron(m.Environ), &stderr
+	p.cmd.Args[0], p.cmd.Env, p.cmd.Stderr = "reins", append(guestEnviron(m.Environ), oneThread), &stderr
 	stdin, errIn := p.cmd.StdinPipe()
 	stdout, errOut := p.cmd.StdoutPipe()
 	if err = errors.Join(errIn, errOut); err == nil {

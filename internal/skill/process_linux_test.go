@@ -68,7 +68,7 @@ func (h *host) child() int {
 func TestAKilledSkillAnswersItsNextCall(t *testing.T) {
 	t.Parallel()
 	h := startHost(t)
-	same(t, h.Read(fmt.Sprintf("/proc/%d/environ", h.child())), "TZ=UTC\x00")
+	same(t, h.Read(fmt.Sprintf("/proc/%d/environ", h.child())), "TZ=UTC\x00GOMAXPROCS=1\x00")
 	h.say(`skill call x eval {"js": "state.set('kept', 'whole'); platform.notify('busy'); new Promise(wake => setTimeout(wake, 1e9))"}`)
 	h.expect("skill:x busy")
 	h.Must(unix.Kill(h.child(), unix.SIGKILL))

@@ -3,31 +3,74 @@ package guest
 import (
 	"bytes"
 	"crypto/sha256"
+	"encoding/json"
 	"fmt"
 	"os"
 	"path/filepath"
 	"runtime"
+	"strings"
 
 	js "modernc.org/quickjs"
 )
 
-// bytecode compiles the skill, or reads back an earlier compilation: parsing is most of a start.
-func (g *guest) bytecode() ([]byte, error) {
-	saved, _ := os.ReadFile(g.BytecodePath) // there may be none
-	if len(saved) > sha256.Size && bytes.Equal(saved[:sha256.Size], g.seal(saved[sha256.Size:])) {
-		return saved[sha256.Size:], nil
-	}
-	code, err := g.vm.Compile(g.Code, js.EvalGlobal)
-	if err == nil && os.MkdirAll(filepath.Dir(g.BytecodePath), 0o700) == nil {
-		_ = os.WriteFile(g.BytecodePath, append(g.seal(code), code...), 0o600) // a torn file fails its seal
-	}
-	return code, err
+// Script identifies a skill's code. A guest asks for the text only if it has no bytecode for it.
+type Script struct {
+	Hash  []byte
+	Lines int
 }
 
-// seal ties bytecode, which the engine loads unchecked, to this source and this engine.
-func (g *guest) seal(code []byte) []byte {
+// Identify describes a skill's code.
+func Identify(code string) Script {
+	hash := sha256.Sum256([]byte(code))
+	return Script{hash[:], strings.Count(code, "\n") + 1}
+}
+
+// runPrelude gives the prelude's value. The engine names every script <eval>, so
+// the prelude's lines are numbered after the skill's, and a stack tells them apart.
+func (g *guest) runPrelude() (js.Value, error) {
+	return g.runCached(g.BytecodePath+".prelude", fmt.Sprintln(g.Script.Lines, preludeSource), func() (string, error) {
+		return strings.Repeat("\n", g.Script.Lines) + preludeSource, nil
+	})
+}
+
+// runSkill gives the value of the skill's last statement.
+func (g *guest) runSkill() (js.Value, error) {
+	return g.runCached(g.BytecodePath, string(g.Script.Hash), func() (code string, err error) {
+		data, err := g.askHost(Message{Op: OpSource, ID: sourceID})
+		if err == nil {
+			err = json.Unmarshal(data, &code)
+		}
+		return code, err
+	})
+}
+
+// sourceID is above any id that the script gives to a question of its own.
+const sourceID = 1 << 62
+
+// runCached runs the source that key stands for, from an earlier compilation if it can: parsing is most of a start.
+func (g *guest) runCached(path, key string, source func() (string, error)) (js.Value, error) {
+	saved, _ := os.ReadFile(path) // there may be none
+	if len(saved) > sha256.Size && bytes.Equal(saved[:sha256.Size], seal(key, saved[sha256.Size:])) {
+		return g.vm.EvalBytecodeValue(saved[sha256.Size:])
+	}
+	text, err := source()
+	if err != nil {
+		return js.Value{}, err
+	}
+	code, err := g.vm.Compile(text, js.EvalGlobal)
+	if err != nil {
+		return js.Value{}, err
+	}
+	if os.MkdirAll(filepath.Dir(path), 0o700) == nil {
+		_ = os.WriteFile(path, append(seal(key, code), code...), 0o600) // a torn file fails its seal
+	}
+	return g.vm.EvalBytecodeValue(code)
+}
+
+// seal ties bytecode, which the engine loads unchecked, to its source and this engine.
+func seal(key string, code []byte) []byte {
 	sum := sha256.New()
-	fmt.Fprintln(sum, js.Version(), runtime.GOARCH, len(g.Code), g.Code)
+	fmt.Fprintln(sum, js.Version(), runtime.GOARCH, len(key), key)
 	sum.Write(code)
 	return sum.Sum(nil)
 }

@@ -9,7 +9,6 @@ package guest
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"net/http"
@@ -31,7 +30,6 @@ const Flag = "--skill-guest"
 
 // guest is the process's state. Except where noted, it belongs to the loop's goroutine.
 type guest struct {
-	// Config is set once, before the load is queued.
 	Config
 	host Sender
 	// calls is the queue, and finished the work that has ended off the loop.
@@ -76,8 +74,6 @@ func Intercept() {
 		Receive(polledStdin(), g.receive)
 		os.Exit(0)
 	}()
-	// The runtime is built while the skill's code is on its way.
-	g.enter(context.Background(), g.boot)
 	g.loop()
 }
 
@@ -98,11 +94,6 @@ func (g *guest) receive(m Message) {
 		if cancel, ok := g.cancels.Load(m.ID); ok {
 			cancel.(context.CancelCauseFunc)(errors.New("the call was cancelled"))
 		}
-	case OpLoad:
-		if err := json.Unmarshal(m.Data, &g.Config); err != nil {
-			g.die(&Fault{Message: err.Error()})
-		}
-		fallthrough
 	default:
 		ctx, cancel := context.WithCancelCause(context.Background())
 		g.cancels.Store(m.ID, cancel)

@@ -150,17 +150,22 @@ func (g *guest) generate(a struct {
 }) (any, error) {
 	prompt, _ := protocol.Marshal(a.Prompt) // it was decoded from JSON
 	return nil, g.startTask(a.ID, func(context.Context) (any, error) {
-		replies := make(chan Message, 1)
-		g.asked.Store(uint64(a.ID), replies)
-		if err := g.host.Send(Message{Op: OpGenerate, ID: uint64(a.ID), Data: prompt}); err != nil {
-			return nil, err
-		}
-		reply := <-replies
-		if reply.Fault != nil {
-			return nil, errors.New(reply.Fault.Message)
-		}
-		return reply.Data, nil
+		return g.askHost(Message{Op: OpGenerate, ID: uint64(a.ID), Data: prompt})
 	})
+}
+
+// askHost sends a question and waits for the answer. It may be called from any goroutine.
+func (g *guest) askHost(question Message) (json.RawMessage, error) {
+	replies := make(chan Message, 1)
+	g.asked.Store(question.ID, replies)
+	if err := g.host.Send(question); err != nil {
+		return nil, err
+	}
+	reply := <-replies
+	if reply.Fault != nil {
+		return nil, errors.New(reply.Fault.Message)
+	}
+	return reply.Data, nil
 }
 
 // atob takes either alphabet, with or without padding, and gives UTF-8 text.

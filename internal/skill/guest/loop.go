@@ -66,7 +66,7 @@ func (g *guest) begin(c *call) {
 	case c.ctx.Err() != nil:
 		g.fail(&Fault{Message: context.Cause(c.ctx).Error()})
 	case c.Op == OpLoad:
-		g.enter(c.ctx, g.load)
+		g.enter(c.ctx, func() error { return g.load(c.Data) })
 	default:
 		if c.Op == OpHook && c.Name == "onSync" {
 			g.syncUntil = time.Now().Add(limit)

@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"runtime"
 	"strings"
 	"time"
 
@@ -35,35 +34,28 @@ const (
 // maxFault bounds the text of an error or of a line in the log, in runes.
 const maxFault = 8000
 
-// boot builds the runtime. It must not read the Config, which may be arriving.
-func (g *guest) boot() (err error) {
+// load builds the runtime, evaluates the skill and lists its tools.
+func (g *guest) load(config json.RawMessage) (err error) {
+	if err = json.Unmarshal(config, &g.Config); err != nil {
+		return err
+	}
+	g.memory.Path = g.MemoryPath
+	g.schedules.init(g.Config)
 	if g.vm, err = js.NewVM(); err != nil {
 		return err
 	}
+	g.vm.SetMemoryLimit(uintptr(g.MemoryMB) << 20)
 	if err = g.vm.RegisterHostFunc("__host", g.bridge(g.hostCalls())); err != nil {
 		return err
 	}
-	// Through eval the prelude's frames are named <input>, so <eval> in a stack is always the skill.
-	g.dispatch, err = g.vm.CallValue("eval", preludeSource)
-	return err
-}
-
-// load evaluates the skill and lists its tools.
-func (g *guest) load() error {
-	// A script has one thread, and waking a second to pass it each call costs more than the call.
-	runtime.GOMAXPROCS(1)
-	g.memory.Path = g.MemoryPath
-	g.schedules.init(g.Config)
-	g.vm.SetMemoryLimit(uintptr(g.MemoryMB) << 20)
+	if g.dispatch, err = g.runPrelude(); err != nil {
+		return err
+	}
 	facts, _ := protocol.Marshal(g.Facts) // strings only
-	if err := g.invoke("install", 0, "", facts); err != nil {
+	if err = g.invoke("install", 0, "", facts); err != nil {
 		return err
 	}
-	code, err := g.bytecode()
-	if err != nil {
-		return err
-	}
-	last, err := g.vm.EvalBytecodeValue(code)
+	last, err := g.runSkill()
 	if err != nil {
 		return err
 	}
@@ -129,8 +121,12 @@ func (g *guest) watch(ctx context.Context, left <-chan struct{}) {
 // that has run out of memory is unsound, so that ends the process.
 func (g *guest) faultOf(message, stack string) *Fault {
 	f := &Fault{Message: cut(message)}
-	if _, frame, ok := strings.Cut(stack, "<eval>:"); ok {
-		_, _ = fmt.Sscanf(frame, "%d:%d", &f.Line, &f.Column) // what is missing stays 0
+	for _, frame := range strings.Split(stack, "<eval>:")[1:] {
+		var line, column int
+		if _, _ = fmt.Sscanf(frame, "%d:%d", &line, &column); line <= g.Script.Lines { // what is missing stays 0
+			f.Line, f.Column = line, column
+			break
+		}
 	}
 	// With no room even for an error, the engine throws null.
 	if message == "InternalError: out of memory" || message == "null" || message == "" && stack == "" {

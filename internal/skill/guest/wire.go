@@ -50,6 +50,7 @@ const (
 	OpNotify   = "notify"   // Data is {title, body}
 	OpRevoke   = "revoke"   // the skill gave up its OAuth credential
 	OpGenerate = "generate" // Data is a Prompt; the reply is the model's text
+	OpSource   = "source"   // the reply is the skill's code
 	OpFatal    = "fatal"    // the guest's last words
 )
 
@@ -67,11 +68,11 @@ type Fault struct {
 
 // Config is all that a guest is granted.
 type Config struct {
-	Code     string
+	Script   Script
 	MemoryMB int
 	// DataDir is the skill's own folder, and MemoryPath the shared full-text store.
 	DataDir, MemoryPath string
-	// BytecodePath caches the compiled Code, out of the skill's reach.
+	// BytecodePath caches the compiled Script, out of the skill's reach.
 	BytecodePath string
 	// Hosts are the globs that requests must match. Nil allows any host.
 	Hosts []string
