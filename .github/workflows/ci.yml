@@ -26,3 +26,5 @@ jobs:
       - name: Let the sandbox's tests make user namespaces
         run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
       - run: .ci/run
+      - name: Cross-build, which would take .ci/run past ten minutes
+        run: for os in darwin windows; do CGO_ENABLED=0 GOOS=$os go build -o /dev/null ./cmd/reins; done
