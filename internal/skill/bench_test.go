@@ -28,21 +28,11 @@ func BenchmarkStart(b *testing.B) {
 	}
 }
 
-// BenchmarkCall is the round trip to a tool and back: from the dispatcher, and from a client of that.
+// BenchmarkCall is the round trip from a client, through the core, to a tool and back.
 func BenchmarkCall(b *testing.B) {
 	home := newBench(b).running("", `tools.push({name: "echo", execute: (args) => args})`)
 	home.must("skills/watch", object{"on": false})
-	b.Run("dispatcher", func(b *testing.B) {
-		request := []byte(`{"jsonrpc":"2.0","id":1,"method":"skills/call_tool","params":{"skill_id":"x","tool_name":"echo","arguments":{"text":"hello"}}}`)
-		for b.Loop() {
-			if reply := home.core.Registry.Exchange(b.Context(), request); !strings.Contains(string(reply), "hello") {
-				b.Fatalf("got %s", reply)
-			}
-		}
-	})
-	b.Run("client", func(b *testing.B) {
-		for b.Loop() {
-			home.call("x", "echo", object{"text": "hello"})
-		}
-	})
+	for b.Loop() {
+		home.call("x", "echo", object{"text": "hello"})
+	}
 }
