@@ -51,6 +51,7 @@ type trial struct {
 }
 
 func newTrial(t *testing.T, steps ...fakemodel.Step) trial {
+	testenv.Need(t, "bash")
 	t.Parallel()
 	if why := sandbox.Probe(sandbox.Self); why != nil {
 		testenv.Skip(t, why.Error())

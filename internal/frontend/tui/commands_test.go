@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	fake "github.com/reins/reins/internal/fakemodel"
+	"github.com/reins/reins/internal/testenv"
 )
 
 func TestFirstRun(t *testing.T) {
@@ -89,6 +90,7 @@ func TestAPacksPicker(t *testing.T) {
 }
 
 func TestAFormOpensTheBrowser(t *testing.T) {
+	testenv.Need(t, "sh")
 	w := newWorld(t)
 	address := w.model.URL + "/page?a=1&b=$(id)"
 	w.write("browser", "#!/bin/sh\necho \"$1\" > \"$HOME/opened\"\n")

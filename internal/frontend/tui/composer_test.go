@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	fake "github.com/reins/reins/internal/fakemodel"
+	"github.com/reins/reins/internal/testenv"
 )
 
 func TestPasteIsOneInsert(t *testing.T) {
@@ -44,6 +45,7 @@ func TestHistoryOutlivesTheProcess(t *testing.T) {
 }
 
 func TestEditor(t *testing.T) {
+	testenv.Need(t, "sh")
 	w := newWorld(t, fake.Say("Read."))
 	w.write("my editor", "#!/bin/sh\nprintf '\\357\\273\\277%s %s\\r\\nmore\\r\\n' \"$(cat \"$2\")\" \"$1\" > \"$2\"\n")
 	w.env = append(w.env, `EDITOR="$HOME/my editor" --wait`)

@@ -22,6 +22,7 @@ import (
 )
 
 func TestEscapeSequencesNeverReachTheTerminal(t *testing.T) {
+	testenv.Need(t, "sh")
 	// Each sequence carries 4242, so that it can be told from the UI's own.
 	const nasty = "\x1b]0;4242\a\x1b]52;c;4242\x1b\\\x1b[4242A\x1bP4242\x1b\\\u009b4242B\x1b[38;5;4242m"
 	w := newWorld(t,
@@ -85,6 +86,7 @@ func TestMain(m *testing.M) {
 }
 
 func TestTheTerminalIsRestored(t *testing.T) {
+	testenv.Need(t, "sh")
 	for name, c := range map[string]struct {
 		signal syscall.Signal
 		keys   string

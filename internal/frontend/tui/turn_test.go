@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	fake "github.com/reins/reins/internal/fakemodel"
+	"github.com/reins/reins/internal/testenv"
 )
 
 func TestATurnLeavesExactlyItsTranscript(t *testing.T) {
@@ -102,6 +103,7 @@ func TestCancelGivesBackWhatWasNotDelivered(t *testing.T) {
 }
 
 func TestASteerWithNoTurnToJoinBecomesAMessage(t *testing.T) {
+	testenv.Need(t, "sh")
 	w := newWorld(t, fake.Say("Heard."))
 	s := w.open()
 	s.does("!echo wait''ing; until [ -e go ]; do sleep 0.02; done"+enter, "  waiting")
@@ -132,6 +134,7 @@ func TestAPromptNeverGoesToAnotherConnection(t *testing.T) {
 func bash(command string) fake.Step { return fake.Call("bash", fmt.Sprintf(`{"command":%q}`, command)) }
 
 func TestApprovals(t *testing.T) {
+	testenv.Need(t, "sh")
 	w := newWorld(t,
 		fake.Call("write", `{"path":"new.txt","content":"fresh\n"}`), bash("sh new.sh a"), bash("sh new.sh b"), bash("mkdir c"), bash("rm a"))
 	w.write("project/new.sh", `touch "$1"`)
@@ -200,6 +203,7 @@ func TestTheStatusLine(t *testing.T) {
 }
 
 func TestThePagerShowsOutputInFull(t *testing.T) {
+	testenv.Need(t, "sh")
 	s := newWorld(t, bash("seq 1000 1100"), fake.Say("Counted.")).open("--mode", "yolo", "go")
 	s.rests("Counted.")
 	s.sees("… 97 more lines (ctrl+o)")

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	fake "github.com/reins/reins/internal/fakemodel"
+	"github.com/reins/reins/internal/testenv"
 )
 
 func TestFromAPlanThroughASubagentToCompaction(t *testing.T) {
@@ -44,6 +45,7 @@ func TestStatusAndHelp(t *testing.T) {
 }
 
 func TestAStoppedCommandKeepsItsOutput(t *testing.T) {
+	testenv.Need(t, "sh")
 	s := newWorld(t, bash("echo $((6*7)); sleep 600")).open("--approval", "bypass", "go")
 	s.sees("  42\n")
 	s.does(esc, "42\n  cancelled by the user")
